@@ -1,0 +1,106 @@
+// Package store is the contract between rfgate's row layout and the databases
+// that hold it: sorted tables of rows, as HBase has them.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+)
+
+// Family is a column family. Every table has both.
+type Family string
+
+// The column families.
+const (
+	Index      Family = "Index"
+	DataDetail Family = "DataDetail"
+)
+
+const (
+	// MaxCellBytes keeps a value, with its key, under the 10 MiB at which HBase
+	// fails every put that travels with it.
+	MaxCellBytes = 9<<20 + 512<<10
+	// MaxKeyBytes is far above any key of the layout, and under both stores' own limits.
+	MaxKeyBytes = 1024
+)
+
+// ErrUnstorable marks a row that no retry will get into a store.
+var ErrUnstorable = errors.New("row cannot be stored")
+
+// Cell is one value of a row.
+type Cell struct {
+	Family    Family
+	Qualifier string
+	Value     []byte
+}
+
+// Row is a key and its cells. Rows that a store returns belong to the caller.
+type Row struct {
+	Table string
+	Key   []byte
+	Cells []Cell
+	// Arrived is when the store last took the row, by the store's own clock.
+	// Put ignores it, so that retention never depends on a station's clock.
+	Arrived time.Time
+}
+
+// Value returns a cell's value, or nil if the row has no such cell.
+func (r Row) Value(family Family, qualifier string) []byte {
+	for _, c := range r.Cells {
+		if c.Family == family && c.Qualifier == qualifier {
+			return c.Value
+		}
+	}
+	return nil
+}
+
+// Check reports, as ErrUnstorable, a row that is outside the contract's limits.
+func (r Row) Check() error {
+	if len(r.Key) == 0 || len(r.Key) > MaxKeyBytes {
+		return fmt.Errorf("%w: its key has %d bytes, and the limits are 1 and %d", ErrUnstorable, len(r.Key), MaxKeyBytes)
+	}
+	if len(r.Cells) == 0 {
+		return fmt.Errorf("%w: it has no cells", ErrUnstorable)
+	}
+	for _, c := range r.Cells {
+		if c.Family != Index && c.Family != DataDetail {
+			return fmt.Errorf("%w: there is no column family %q", ErrUnstorable, c.Family)
+		}
+		if len(c.Value) > MaxCellBytes {
+			return fmt.Errorf("%w: %s:%s has %d bytes, and the limit is %d", ErrUnstorable, c.Family, c.Qualifier, len(c.Value), MaxCellBytes)
+		}
+	}
+	return nil
+}
+
+// Range is the keys from Start up to, but not including, Stop. A nil end is open.
+type Range struct{ Start, Stop []byte }
+
+// Store is safe for concurrent use. Each call gives up by itself when the
+// database does not answer, and may then be repeated.
+//
+// A table is created by the first Put to it, and reads as empty until then.
+// Reads return only the cells of the given families, or all if none is given;
+// a row with no such cell counts as absent.
+type Store interface {
+	// Put returns nil only once every row is synced to disk. No row of a stage
+	// can be read before all rows of the stages before it. After an error any of
+	// the rows may be stored, except that ErrUnstorable means that none was.
+	// A key is always written with the same columns, and the last write wins.
+	// Put keeps no reference to the rows.
+	Put(ctx context.Context, stages ...[]Row) error
+
+	// Get yields the rows with these keys, in the same order, leaving out absent
+	// ones. Its memory is bounded however many keys are asked for.
+	Get(ctx context.Context, table string, keys [][]byte, families ...Family) iter.Seq2[Row, error]
+
+	// Scan yields, in key order and bounded memory, every row of the range that
+	// was stored before the call, or else ends with an error. A slow consumer
+	// holds up no writer.
+	Scan(ctx context.Context, table string, keys Range, families ...Family) iter.Seq2[Row, error]
+
+	Close() error
+}
