@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"time"
 )
 
@@ -24,7 +25,10 @@ const (
 	// fails every put that travels with it.
 	MaxCellBytes = 9<<20 + 512<<10
 	// MaxKeyBytes is far above any key of the layout, and under both stores' own limits.
+	// It bounds qualifiers too.
 	MaxKeyBytes = 1024
+	// MaxRowBytes keeps a row well under the 256 MB that HBase takes in one request.
+	MaxRowBytes = 64 << 20
 )
 
 // ErrUnstorable marks a row that no retry will get into a store.
@@ -37,7 +41,7 @@ type Cell struct {
 	Value     []byte
 }
 
-// Row is a key and its cells. Rows that a store returns belong to the caller.
+// Row is a key and its cells, in no particular order. Rows that a store returns belong to the caller.
 type Row struct {
 	Table string
 	Key   []byte
@@ -57,6 +61,15 @@ func (r Row) Value(family Family, qualifier string) []byte {
 	return nil
 }
 
+// Size is the bytes of the row's cells, each with its key and column, as HBase counts them.
+func (r Row) Size() int64 {
+	var size int64
+	for _, c := range r.Cells {
+		size += int64(len(r.Key) + len(c.Family) + len(c.Qualifier) + len(c.Value))
+	}
+	return size
+}
+
 // Check reports, as ErrUnstorable, a row that is outside the contract's limits.
 func (r Row) Check() error {
 	if len(r.Key) == 0 || len(r.Key) > MaxKeyBytes {
@@ -65,7 +78,13 @@ func (r Row) Check() error {
 	if len(r.Cells) == 0 {
 		return fmt.Errorf("%w: it has no cells", ErrUnstorable)
 	}
+	if size := r.Size(); size > MaxRowBytes {
+		return fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrUnstorable, size, MaxRowBytes)
+	}
 	for _, c := range r.Cells {
+		if len(c.Qualifier) > MaxKeyBytes {
+			return fmt.Errorf("%w: a qualifier has %d bytes, and the limit is %d", ErrUnstorable, len(c.Qualifier), MaxKeyBytes)
+		}
 		if c.Family != Index && c.Family != DataDetail {
 			return fmt.Errorf("%w: there is no column family %q", ErrUnstorable, c.Family)
 		}
@@ -76,7 +95,35 @@ func (r Row) Check() error {
 	return nil
 }
 
-// Range is the keys from Start up to, but not including, Stop. A nil end is open.
+// tableName is what HBase takes, at a length that leaves room for a prefix in a file name.
+var tableName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+
+// CheckTable reports a name that a table cannot have.
+func CheckTable(name string) error {
+	if !tableName.MatchString(name) {
+		return fmt.Errorf("%q cannot name a table: use up to 100 ASCII letters, digits, _ and, after the first, . and -", name)
+	}
+	return nil
+}
+
+// CheckStages reports, as ErrUnstorable, the first row that a Put must refuse.
+func CheckStages(stages [][]Row) error {
+	for _, rows := range stages {
+		for i, r := range rows {
+			if i == 0 || r.Table != rows[i-1].Table {
+				if err := CheckTable(r.Table); err != nil {
+					return fmt.Errorf("%w: %w", ErrUnstorable, err)
+				}
+			}
+			if err := r.Check(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Range is the keys from Start up to, but not including, Stop. A nil or empty end is open.
 type Range struct{ Start, Stop []byte }
 
 // Store is safe for concurrent use. Each call gives up by itself when the
@@ -103,4 +150,29 @@ type Store interface {
 	Scan(ctx context.Context, table string, keys Range, families ...Family) iter.Seq2[Row, error]
 
 	Close() error
+}
+
+// NextPage reads the next page of a Get or Scan. Its rows count even if it fails.
+type NextPage func() (rows []Row, more bool, err error)
+
+// Paged turns a reader of pages into the rows that Get and Scan yield. Each
+// loop over them calls begin anew; its result is called until it has no more.
+func Paged(begin func() NextPage) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		next := begin()
+		for {
+			rows, more, err := next()
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(Row{}, err)
+			}
+			if err != nil || !more {
+				return
+			}
+		}
+	}
 }

@@ -1,0 +1,111 @@
+package embedded
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"rfgate/internal/store"
+)
+
+// The file is a bbolt database. Integers are big-endian.
+//
+// The bucket ".rfgate" holds "format", the version as one byte, and for each
+// table "table:NAME" with an empty value. A table is the bucket of its name,
+// and a row is the value under its key:
+//
+//	4  CRC-32C of the key followed by the rest of the value
+//	8  arrival, Unix milliseconds
+//	   then for each cell, to the end of the value:
+//	1  family: 0 Index, 1 DataDetail
+//	2  length of the qualifier
+//	4  length of the cell's value
+//	   the qualifier, then the cell's value
+const (
+	formatVersion   = 1
+	checksumBytes   = 4
+	rowHeaderBytes  = checksumBytes + 8
+	cellHeaderBytes = 1 + 2 + 4
+)
+
+var (
+	metaBucket  = []byte(".rfgate") // no table's name starts with a dot
+	formatKey   = []byte("format")
+	familyCodes = []store.Family{store.Index, store.DataDetail}
+	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// ErrDamaged marks a file whose bytes are not those that were written.
+var ErrDamaged = errors.New("the file is damaged; check the disk and restore a backup")
+
+func tableKey(table string) []byte { return []byte("table:" + table) }
+
+func checksum(key, body []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, body)
+}
+
+// entry is an encoded row. It shares no memory with the row.
+type entry struct {
+	table      string
+	key, value []byte
+}
+
+func encode(row store.Row, arrived time.Time) entry {
+	size := len(row.Key) + rowHeaderBytes
+	for _, c := range row.Cells {
+		size += cellHeaderBytes + len(c.Qualifier) + len(c.Value)
+	}
+	b := append(make([]byte, 0, size), row.Key...)
+	key, value := b, b[len(b):len(b)+checksumBytes]
+	value = binary.BigEndian.AppendUint64(value, uint64(arrived.UnixMilli()))
+	for _, c := range row.Cells {
+		value = append(value, byte(slices.Index(familyCodes, c.Family)))
+		value = binary.BigEndian.AppendUint16(value, uint16(len(c.Qualifier)))
+		value = binary.BigEndian.AppendUint32(value, uint32(len(c.Value)))
+		value = append(append(value, c.Qualifier...), c.Value...)
+	}
+	binary.BigEndian.PutUint32(value, checksum(key, value[checksumBytes:]))
+	return entry{row.Table, key, value}
+}
+
+func verify(key, value []byte) error {
+	if len(value) < rowHeaderBytes || binary.BigEndian.Uint32(value) != checksum(key, value[checksumBytes:]) {
+		return damagedRow(key)
+	}
+	return nil
+}
+
+func damagedRow(key []byte) error { return fmt.Errorf("row %.64x: %w", key, ErrDamaged) }
+
+// decode copies the cells of the wanted families out of a verified value.
+func decode(table string, key, value []byte, families []store.Family) (store.Row, error) {
+	row := store.Row{
+		Table:   table,
+		Key:     bytes.Clone(key),
+		Arrived: time.UnixMilli(int64(binary.BigEndian.Uint64(value[checksumBytes:]))),
+	}
+	for rest := value[rowHeaderBytes:]; len(rest) > 0; {
+		if len(rest) < cellHeaderBytes || int(rest[0]) >= len(familyCodes) {
+			return store.Row{}, damagedRow(key)
+		}
+		family := familyCodes[rest[0]]
+		start := cellHeaderBytes + int64(binary.BigEndian.Uint16(rest[1:]))
+		end := start + int64(binary.BigEndian.Uint32(rest[3:]))
+		if end > int64(len(rest)) {
+			return store.Row{}, damagedRow(key)
+		}
+		if len(families) == 0 || slices.Contains(families, family) {
+			row.Cells = append(row.Cells, store.Cell{
+				Family:    family,
+				Qualifier: string(rest[cellHeaderBytes:start]),
+				Value:     bytes.Clone(rest[start:end]),
+			})
+		}
+		rest = rest[end:]
+	}
+	return row, nil
+}

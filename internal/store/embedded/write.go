@@ -1,0 +1,136 @@
+package embedded
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"rfgate/internal/store"
+)
+
+const (
+	// groupBytes ends the gathering of a commit, which bbolt builds in memory.
+	groupBytes = 32 << 20
+	// pageFill suits keys that mostly rise; bbolt's default leaves their pages half empty.
+	pageFill = 0.95
+)
+
+// put is one call of Put, waiting for its commit.
+type put struct {
+	entries []entry
+	bytes   int64
+	done    chan error
+}
+
+// Put commits all stages in one transaction, shared with any Puts that are waiting.
+func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
+	if err := cmp.Or(store.CheckStages(stages), ctx.Err()); err != nil {
+		return err
+	}
+	p := &put{done: make(chan error, 1)}
+	now := time.Now()
+	for _, rows := range stages {
+		p.entries = slices.Grow(p.entries, len(rows))
+		for _, row := range rows {
+			p.entries = append(p.entries, encode(row, now))
+			p.bytes += row.Size()
+		}
+	}
+	if len(p.entries) == 0 {
+		return nil
+	}
+	select {
+	case s.puts <- p:
+	case <-s.closing:
+		return s.named(errClosed)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-p.done:
+		return s.named(err)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// write needs no timer: the Puts that arrive during one commit make up the next.
+func (s *Store) write() {
+	for {
+		select {
+		case first := <-s.puts:
+			s.commit(s.gather(first))
+		case <-s.closing:
+			return
+		}
+	}
+}
+
+func (s *Store) gather(first *put) []*put {
+	group := []*put{first}
+	for size := first.bytes; size < groupBytes; {
+		select {
+		case p := <-s.puts:
+			group = append(group, p)
+			size += p.bytes
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+func (s *Store) commit(group []*put) {
+	var entries []entry
+	for _, p := range group {
+		entries = append(entries, p.entries...)
+	}
+	// Unsorted, bbolt takes quadratic time. Stable, so that the last write wins.
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		if a.table != b.table {
+			return cmp.Compare(a.table, b.table)
+		}
+		return bytes.Compare(a.key, b.key)
+	})
+	err := guard(func() error {
+		return s.db.Update(func(tx *bolt.Tx) error { return insert(tx, entries) })
+	})
+	for _, p := range group {
+		if len(group) > 1 && errors.Is(err, ErrDamaged) {
+			s.commit([]*put{p}) // a damaged page fails only the Puts that need it
+		} else {
+			p.done <- err
+		}
+	}
+}
+
+func insert(tx *bolt.Tx, entries []entry) (err error) {
+	var b *bolt.Bucket
+	for i, e := range entries {
+		if i == 0 || e.table != entries[i-1].table {
+			if b, err = ensureBucket(tx, e.table); err != nil {
+				return err
+			}
+			b.FillPercent = pageFill
+		}
+		if err := b.Put(e.key, e.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ensureBucket(tx *bolt.Tx, table string) (*bolt.Bucket, error) {
+	if b, err := bucket(tx, table); b != nil || err != nil {
+		return b, err
+	}
+	if err := tx.Bucket(metaBucket).Put(tableKey(table), []byte{}); err != nil {
+		return nil, err
+	}
+	return tx.CreateBucket([]byte(table))
+}
