@@ -1,0 +1,107 @@
+// Package config reads station.toml.
+//
+// A file becomes a tree whose nodes know their file and line (tree.go, syntax.go).
+// The tree is then read against one list of keys per table (station.go,
+// receiver.go, task.go), so a new key is a new entry in its list.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"rfgate/drivers"
+	"rfgate/internal/frame"
+)
+
+// MaxFileBytes leaves room for thousands of tasks.
+const MaxFileBytes = 1 << 20
+
+// Config is a station's checked configuration, with defaults filled in.
+type Config struct {
+	Path                  string
+	Station, Name, Center string
+	// Position is nil unless the file gives one.
+	Position *frame.Position
+	// DataDir is absolute.
+	DataDir string
+	// Listen is a loopback HOST:PORT.
+	Listen string
+	// UplinkURL is empty, or an hbase:// URL.
+	UplinkURL string
+	// ClockServers are each HOST:PORT.
+	ClockServers []string
+	Receivers    []Receiver
+	Tasks        []Task
+}
+
+// Receiver is one instrument.
+type Receiver struct {
+	Name string
+	// Endpoint leaves its Log to the caller.
+	Endpoint drivers.Endpoint
+	Antenna  string
+}
+
+// Task is a measurement to repeat on the receiver that it names.
+type Task struct {
+	Name, Receiver, Service string
+	Tags                    map[string]string
+	// Parts is one drivers.Task, or one per segment in order of frequency, each complete.
+	Parts []drivers.Task
+}
+
+// Checks are the questions that only other packages can answer. A nil one is skipped.
+type Checks struct {
+	// Driver is called for each receiver, and its Check for each part of each task.
+	Driver    drivers.Driver
+	UplinkURL func(string) error
+}
+
+// Load reads and checks the file at path.
+func Load(path string, checks Checks) (*Config, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; create it, or name another file with --config", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; let this user read it", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("%w; give --config the path of station.toml itself", err)
+	}
+	return Parse(path, text, checks)
+}
+
+// Parse checks text as the content of the file at path. Its error is a Mistakes.
+func Parse(path string, text []byte, checks Checks) (*Config, error) {
+	r := &reader{checks: checks, misplaced: map[string]bool{}}
+	var config *Config
+	if root := parseTree(path, text, &r.report); root != nil {
+		config = r.station(root)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+// DefaultPath is where station.toml is unless --config says otherwise.
+func DefaultPath() string { return platformPath("/etc/rfgate/station.toml", "station.toml") }
+
+// DefaultDataDir is the data folder unless data_dir says otherwise.
+func DefaultDataDir() string { return platformPath("/var/lib/rfgate", "data") }
+
+func platformPath(unix, windowsName string) string {
+	if runtime.GOOS != "windows" {
+		return unix
+	}
+	return filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "rfgate", windowsName)
+}

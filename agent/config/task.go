@@ -1,0 +1,150 @@
+package config
+
+import (
+	"strings"
+
+	"rfgate/drivers"
+	"rfgate/internal/frame"
+)
+
+const (
+	tagsKey = "tags"
+	// maxTags keeps the summary, which every row repeats, within frame.MaxMetaBytes.
+	maxTags     = 64
+	maxPriority = 9
+	// maxNamesShown keeps a remedy's list of receivers to one line.
+	maxNamesShown = 8
+)
+
+// taskDraft is a Task while it is read.
+type taskDraft struct {
+	Task
+	fields fields
+	// shared is what all parts have in common.
+	shared   drivers.Task
+	own      segment
+	segments []segment
+}
+
+var taskSchema = schema[taskDraft]{"[[task]]", []key[taskDraft]{
+	{"name", `"fm"`, required, func(t *taskDraft, v value) { t.Name = v.name() }},
+	{"receiver", `"rx1"`, optional, func(t *taskDraft, v value) { t.Receiver = v.name() }},
+	{"function", `"FSCAN"`, required, func(t *taskDraft, v value) { t.shared.Function = frame.Function(v.word(functions())) }},
+	{"start", exampleStart, optional, func(t *taskDraft, v value) { t.own.start = v.tuning() }},
+	{"stop", exampleStop, optional, func(t *taskDraft, v value) { t.own.stop = v.tuning() }},
+	{"step", exampleStep, optional, func(t *taskDraft, v value) { t.own.step = v.width() }},
+	{"segments", `[{start = "118 MHz", stop = "137 MHz"}]`, optional, (*taskDraft).readSegments},
+	{"ifbw", `"120 kHz"`, optional, func(t *taskDraft, v value) { t.shared.IFBWHz = v.width() }},
+	{"rbw", `"30 kHz"`, optional, func(t *taskDraft, v value) { t.shared.RBWHz = v.width() }},
+	{"detector", `"peak"`, optional, func(t *taskDraft, v value) { t.shared.Detector = v.word(detectors) }},
+	{"polarization", `"vertical"`, optional, func(t *taskDraft, v value) { t.shared.Polarization = v.word(polarizations) }},
+	{"service", `"broadcasting"`, optional, func(t *taskDraft, v value) { t.Service = v.string() }},
+	{"priority", "0", optional, func(t *taskDraft, v value) { t.shared.Priority = v.integer(0, maxPriority) }},
+	{tagsKey, `{campaign = "spring"}`, optional, (*taskDraft).readTags},
+}}
+
+var detectors = map[string]string{
+	"peak": "peak", "pk": "peak", "pos": "peak", "positive": "peak", "pospeak": "peak", "positivepeak": "peak", "maxpeak": "peak",
+	"average": "average", "avg": "average", "aver": "average", "ave": "average", "av": "average",
+	"rms":    "rms",
+	"sample": "sample", "samp": "sample", "smp": "sample",
+	"quasipeak": "quasi-peak", "qp": "quasi-peak", "qpk": "quasi-peak", "qpeak": "quasi-peak",
+}
+
+var polarizations = map[string]string{
+	"horizontal": "horizontal", "h": "horizontal", "hor": "horizontal", "horiz": "horizontal",
+	"vertical": "vertical", "v": "vertical", "ver": "vertical", "vert": "vertical",
+	"circular": "circular", "c": "circular", "circ": "circular",
+}
+
+func functions() map[string]string {
+	spellings := map[string]string{}
+	for _, function := range frame.Functions {
+		spellings[squeeze(string(function))] = string(function)
+	}
+	return spellings
+}
+
+func (s *stationDraft) readTasks(v value) {
+	for _, n := range v.tables(taskSchema.header) {
+		draft := &taskDraft{}
+		draft.fields = taskSchema.read(v.reader, n, draft)
+		s.tasks = append(s.tasks, draft)
+	}
+}
+
+func (t *taskDraft) readTags(v value) {
+	tags := v.table("[task.tags]").items
+	if len(tags) > maxTags {
+		v.add(v.place, "there are %d tags; keep at most %d", len(tags), maxTags)
+		return
+	}
+	t.Tags = make(map[string]string, len(tags))
+	for _, tag := range tags {
+		switch err := frame.CheckName(tag.key); {
+		case err != nil:
+			v.add(tag.place, "a tag's name: %v", err)
+		case tag.kind == boolean:
+			t.Tags[tag.key] = tag.text
+		default:
+			t.Tags[tag.key] = value{v.reader, tag}.string()
+		}
+	}
+}
+
+func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraft) {
+	lines := map[string]int{}
+	for _, t := range s.tasks {
+		if r.full() {
+			return
+		}
+		r.uniqueName(t.fields, t.Name, lines)
+		receiver := s.receiverOf(r, t, receivers)
+		t.shared.Station, t.shared.Center = s.Station, s.Center
+		// A driver is asked only about a task that is otherwise right, and refuses it once.
+		ask := receiver != nil && receiver.driver != nil && s.Station != ""
+		for _, segment := range t.ranges(r) {
+			part := t.shared
+			part.StartHz, part.StopHz, part.StepHz = segment.start, segment.stop, segment.step
+			t.Parts = append(t.Parts, part)
+			if !ask || !t.fields.sound() {
+				continue
+			}
+			if err := receiver.driver.Check(part); err != nil {
+				r.add(segment.fields.place, "task %s cannot run on %s: %s", quote(t.Name), quote(t.Receiver), receiver.withoutPassword(err))
+				ask = false
+			}
+		}
+		s.Tasks = append(s.Tasks, t.Task)
+	}
+}
+
+// receiverOf settles which receiver a task runs on. It returns nil after a mistake.
+func (s *stationDraft) receiverOf(r *reader, t *taskDraft, receivers map[string]*receiverDraft) *receiverDraft {
+	f := t.fields
+	if f.lacks("receiver") && len(s.receivers) == 1 {
+		t.Receiver = s.receivers[0].Name
+	}
+	receiver := receivers[t.Receiver]
+	switch {
+	case receiver != nil || s.receiversInDoubt:
+	case len(s.receivers) == 0:
+		r.add(f.place, "there is no receiver to run this task; add a [[receiver]] with a name and an address")
+	case f.has("receiver"):
+		r.add(f.at("receiver"), "there is no receiver %s; use %s", quote(t.Receiver), s.receiverNames())
+	case f.lacks("receiver"):
+		r.add(f.place, "this [[task]] does not say which receiver runs it; add receiver = %s", s.receiverNames())
+	}
+	return receiver
+}
+
+func (s *stationDraft) receiverNames() string {
+	var names []string
+	for _, receiver := range s.receivers[:min(len(s.receivers), maxNamesShown)] {
+		names = append(names, quote(receiver.Name))
+	}
+	if len(s.receivers) > maxNamesShown {
+		names = append(names, "another receiver's name")
+	}
+	return strings.Join(names, " or ")
+}
