@@ -65,7 +65,7 @@ func Open(path string) (*Store, error) {
 func (s *Store) Close() error { return s.close() }
 
 func (s *Store) open() error {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+	if err := durable.MkdirAll(filepath.Dir(s.path)); err != nil {
 		return err
 	}
 	// bbolt's own lock comes too late to keep two processes from each creating the file.

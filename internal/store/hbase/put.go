@@ -1,0 +1,150 @@
+package hbase
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tsuna/gohbase/hrpc"
+	"golang.org/x/sync/errgroup"
+
+	"rfgate/internal/store"
+)
+
+const (
+	// A request ends at either limit, far below the 256 MB and the 5,000 rows at
+	// which HBase refuses or warns. A larger row goes alone.
+	requestBytes = 1 << 20
+	requestRows  = 1000
+	// requestsPerPut is enough to keep a few region servers busy.
+	requestsPerPut = 4
+	// maxBytesInFlight bounds, over all Puts, what is copied here and queued in the servers.
+	maxBytesInFlight = store.MaxRowBytes
+)
+
+// request is rows of one table.
+type request struct {
+	rows []*store.Row
+	size int64
+}
+
+// Put implements store.Store.
+func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
+	if err := store.CheckStages(stages); err != nil {
+		return err
+	}
+	for _, rows := range stages {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(requestsPerPut)
+		for _, r := range cut(rows) {
+			group.Go(func() error { return s.named("write", r.rows[0].Table, s.write(ctx, r)) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cut divides rows into requests. These race, so only a key's last row is kept.
+func cut(rows []store.Row) (requests []*request) {
+	type identity struct{ table, key string }
+	last := make(map[identity]int, len(rows))
+	for i, row := range rows {
+		last[identity{row.Table, string(row.Key)}] = i
+	}
+	filling := map[string]*request{}
+	for i, row := range rows {
+		if last[identity{row.Table, string(row.Key)}] != i {
+			continue
+		}
+		r, size := filling[row.Table], row.Size()
+		if r == nil || len(r.rows) == requestRows || r.size+size > requestBytes {
+			r = &request{}
+			filling[row.Table] = r
+			requests = append(requests, r)
+		}
+		r.rows = append(r.rows, &rows[i])
+		r.size += size
+	}
+	return requests
+}
+
+func (s *Store) write(ctx context.Context, r *request) error {
+	if err := s.reserve(ctx, r.size); err != nil {
+		return err
+	}
+	defer s.putBudget.Release(r.size)
+
+	table := s.address.prefix + r.rows[0].Table
+	puts := make([]put, len(r.rows))
+	for i, row := range r.rows {
+		puts[i] = copyRow(row)
+	}
+	for {
+		err := s.exchange(ctx, r.size, func(x exchange) error { return x.put([]byte(table), puts) })
+		if !errors.Is(err, errNoTable) {
+			return err
+		}
+		if err := s.ensureTable(ctx, table); err != nil {
+			return err
+		}
+	}
+}
+
+// reserve waits for room in flight. It fails with the calls ahead of it, so that
+// waiting Puts do not each take their turn at a timeout.
+func (s *Store) reserve(ctx context.Context, size int64) error {
+	if s.putBudget.TryAcquire(size) {
+		return nil
+	}
+	session, err := s.currentSession()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(session.life, func() { cancel(context.Cause(session.life)) })()
+	if s.putBudget.Acquire(ctx, size) != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// put is a row as gohbase takes it.
+type put struct {
+	key   []byte
+	cells map[string]map[string][]byte
+}
+
+// copyRow shares nothing with the row, which a Put that gave up has handed back
+// while its bytes may still be going out.
+func copyRow(row *store.Row) put {
+	p := put{bytes.Clone(row.Key), map[string]map[string][]byte{}}
+	for _, c := range slices.Backward(row.Cells) { // of two in one column, Row.Value gives the first
+		family := string(c.Family)
+		if p.cells[family] == nil {
+			p.cells[family] = map[string][]byte{}
+		}
+		p.cells[family][c.Qualifier] = bytes.Clone(c.Value)
+	}
+	return p
+}
+
+func (x exchange) put(table []byte, puts []put) (err error) {
+	actions := make([]*action, len(puts))
+	for i, p := range puts {
+		// By default HBase acknowledges before the disk has the row. The timestamp is
+		// left to the server, since a family's TTL counts from it.
+		call, err := hrpc.NewPut(x.ctx, table, p.key, p.cells, hrpc.Durability(hrpc.FsyncWal))
+		if err != nil {
+			return err
+		}
+		actions[i] = &action{call: call}
+	}
+	for len(actions) > 0 && err == nil {
+		actions, err = x.advance(actions)
+	}
+	return err
+}

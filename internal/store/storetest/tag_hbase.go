@@ -1,0 +1,6 @@
+//go:build hbase
+
+package storetest
+
+// WithHBase says whether the tests were built to use a real HBase.
+const WithHBase = true
