@@ -33,7 +33,11 @@ func newCluster(t *testing.T) cluster {
 	quorum, _, prefix, err := hbase.Parse(c.url)
 	must(t, err)
 	c.admin, c.table = gohbase.NewAdminClient(quorum), []byte(prefix+storetest.Table)
-	t.Cleanup(c.admin.(gohbase.Client).Close)
+	list, err := hrpc.NewListTableNames(t.Context())
+	must(t, err)
+	_, err = c.admin.ListTableNames(list)
+	must(t, err)
+	t.Cleanup(func() { hbase.CloseMaster(list.Region()) })
 	return c
 }
 

@@ -28,3 +28,6 @@ func Parse(url string) (quorum, root, prefix string, _ error) {
 	a, err := parseURL(url)
 	return a.quorum, a.root, a.prefix, err
 }
+
+// CloseMaster closes an admin client.
+var CloseMaster = closeMaster

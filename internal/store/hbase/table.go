@@ -73,10 +73,7 @@ func (s *Store) createTable(name string) error {
 	defer cancel()
 	admin := gohbase.NewAdminClient(s.address.quorum, s.clientOptions()...)
 	create := hrpc.NewCreateTable(ctx, []byte(name), columnFamilies)
-	defer func() {
-		create.Region().MarkDead() // or the client looks for the master for ever
-		admin.(gohbase.Client).Close()
-	}()
+	defer func() { closeMaster(create.Region()) }()
 	for {
 		err := admin.CreateTable(create)
 		switch {
@@ -91,5 +88,13 @@ func (s *Store) createTable(name string) error {
 			return err
 		}
 		_ = pause(ctx) // the next attempt reports the end of ctx
+	}
+}
+
+// closeMaster stands in for an admin client's Close, which panics.
+func closeMaster(master hrpc.RegionInfo) {
+	master.MarkDead() // or the client looks for it for ever
+	if link := master.Client(); link != nil {
+		link.Close()
 	}
 }
