@@ -1,0 +1,109 @@
+// Package rmtp drives receivers that speak RMTP 01.01, in its 2008 edition.
+//
+// A session holds the conversation, a reader cuts the server's bytes into
+// packets, and each function has a decoder that makes measurements of them.
+package rmtp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"rfgate/drivers"
+)
+
+const (
+	defaultPort = "5150"
+	// replyTimeout covers a server that has to wake and tune its receiver before it answers.
+	replyTimeout = 30 * time.Second
+	// silenceTimeout covers a slow scan that is sent only once it is whole.
+	silenceTimeout = 5 * time.Minute
+	// stopTimeout is short because some servers never answer RSTOP, and closing stops them too.
+	stopTimeout = 200 * time.Millisecond
+)
+
+type receiver struct {
+	address string
+	login   login
+	log     *slog.Logger
+
+	replyTimeout, silenceTimeout time.Duration
+}
+
+// New returns the receiver at rmtp://HOST[:PORT]. It is a drivers.Driver.
+func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
+	address, err := parseAddress(endpoint.Address)
+	if err != nil {
+		return nil, err
+	}
+	login, err := newLogin(endpoint.User, endpoint.Password)
+	if err != nil {
+		return nil, err
+	}
+	return &receiver{address: address, login: login, log: endpoint.Log, replyTimeout: replyTimeout, silenceTimeout: silenceTimeout}, nil
+}
+
+// parseAddress never quotes the address, in case a password was typed into it.
+func parseAddress(address string) (string, error) {
+	if strings.Contains(address, "@") {
+		return "", errors.New("the address holds a login; write rmtp://HOST[:PORT], and set user and password by themselves")
+	}
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Scheme != "rmtp" || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" ||
+		strings.Contains(u.Hostname(), ":") && !strings.HasPrefix(u.Host, "[") {
+		return "", errors.New("the address is not rmtp://HOST[:PORT]; write it like rmtp://192.0.2.5:5150 or rmtp://[2001:db8::5]")
+	}
+	port := u.Port()
+	if port == "" {
+		port = defaultPort
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return "", fmt.Errorf("the address's port is not within 1 to 65535; most servers use %s", defaultPort)
+	}
+	return net.JoinHostPort(u.Hostname(), port), nil
+}
+
+// Check implements drivers.Receiver.
+func (*receiver) Check(task drivers.Task) error {
+	_, err := newRequest(task)
+	return err
+}
+
+// Measure implements drivers.Receiver.
+func (r *receiver) Measure(ctx context.Context, task drivers.Task, emit drivers.Emit) error {
+	request, err := newRequest(task)
+	if err != nil {
+		return fmt.Errorf("%w: %w", drivers.ErrRefused, err)
+	}
+	var emitErr error
+	err = r.measure(ctx, request, func(m *drivers.Measurement) error {
+		emitErr = emit(m)
+		return emitErr
+	})
+	switch {
+	case emitErr != nil:
+		return emitErr
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return fmt.Errorf("%s: %w", r.address, err)
+}
+
+func (r *receiver) measure(ctx context.Context, request request, emit drivers.Emit) error {
+	s, err := r.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.measure(request, emit)
+}
+
+// Close implements drivers.Receiver. RMTP takes a new connection for each
+// measurement, so nothing is held between them.
+func (*receiver) Close() error { return nil }
