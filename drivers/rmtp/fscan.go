@@ -2,6 +2,7 @@ package rmtp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -98,7 +99,9 @@ func (d *scanDecoder) report(setup drivers.Setup) error {
 
 func (d *scanDecoder) describe(payload []byte) error {
 	description, err := parseScanDescription(payload)
-	if err != nil {
+	if err != nil && d.description != (scanDescription{}) {
+		return errors.New("a new description header is damaged, so the frequencies of what follows are unknown; check the server")
+	} else if err != nil {
 		return err
 	}
 	if description == d.description {

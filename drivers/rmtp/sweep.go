@@ -70,6 +70,8 @@ func (a *assembler) add(p packet, first int, values []byte) error {
 	}
 	if first == 0 {
 		a.rhythm.head(p.time)
+	} else if a.filled == 0 {
+		a.rhythm.lastHead = time.Time{} // or the next period would count two sweeps
 	}
 	markMissing(a.sweep.Levels[a.filled:first])
 	bins := a.sweep.Levels[first : first+len(values)/2]
@@ -99,7 +101,7 @@ func (a *assembler) continues(p packet, first int) bool {
 		return timed && pause == 0
 	}
 	// A later bin of a later sweep is at least a period away; a quarter is left for jitter.
-	return timed && pause < a.rhythm.shortest/4*3
+	return timed && (pause == 0 || a.rhythm.stampsPackets) && pause < a.rhythm.shortest/4*3
 }
 
 func (a *assembler) flush() error {

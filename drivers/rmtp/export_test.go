@@ -1,0 +1,12 @@
+package rmtp
+
+import (
+	"time"
+
+	"rfgate/drivers"
+)
+
+// SetTimeouts spares tests the real waits.
+func SetTimeouts(r drivers.Receiver, reply, silence time.Duration) {
+	r.(*receiver).replyTimeout, r.(*receiver).silenceTimeout = reply, silence
+}
