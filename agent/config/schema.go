@@ -149,11 +149,14 @@ func (s schema[T]) unknown(r *reader, n *node) string {
 		what = "table " + quote(n.key)
 	}
 	home, elsewhere := knownKeys[n.key]
+	if s.header == segmentsHeader && (n.key == "name" || n.key == "receiver") {
+		home.header = taskHeader
+	}
 	meant := nearest(n.key, names)
 	switch {
 	case n.kind == broken && !elsewhere && meant == "":
 		// Its line has been reported, and may be a stray piece of a password.
-	case elsewhere && home.header == topLevel && n.key != "receiver" && n.key != "name":
+	case elsewhere && home.header == topLevel && n.key != "receiver":
 		r.misplaced[n.key] = true
 		r.add(n.place, "%s is a top-level key, but here it is part of %s; move it above the first table", n.key, s.header)
 	case elsewhere && home.header != topLevel:

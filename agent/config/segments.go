@@ -18,7 +18,7 @@ type segment struct {
 	fields            fields
 }
 
-var segmentSchema = schema[segment]{"[[task.segments]]", []key[segment]{
+var segmentSchema = schema[segment]{segmentsHeader, []key[segment]{
 	{"start", exampleStart, required, func(s *segment, v value) { s.start = v.tuning() }},
 	{"stop", exampleStop, required, func(s *segment, v value) { s.stop = v.tuning() }},
 	{"step", exampleStep, optional, func(s *segment, v value) { s.step = v.width() }},

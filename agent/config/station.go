@@ -16,7 +16,10 @@ import (
 )
 
 const (
-	topLevel      = "the top level"
+	topLevel       = "the top level"
+	taskHeader     = "[[task]]"
+	segmentsHeader = "[[task.segments]]"
+
 	defaultListen = "127.0.0.1:8750"
 	ntpPort       = "123"
 	// maxClockServers is more than are needed to outvote a few wrong ones.
@@ -50,7 +53,7 @@ var stationSchema = schema[stationDraft]{topLevel, []key[stationDraft]{
 		clockSchema.read(v.reader, v.table(clockSchema.header), &s.Config)
 	}},
 	{"receiver", "[[receiver]]", optional, (*stationDraft).readReceivers},
-	{"task", "[[task]]", optional, (*stationDraft).readTasks},
+	{"task", taskHeader, optional, (*stationDraft).readTasks},
 }}
 
 var uplinkSchema = schema[Config]{"[uplink]", []key[Config]{
@@ -106,7 +109,7 @@ func listenAddress(text string) (string, error) {
 	}
 	address, err := netip.ParseAddr(host)
 	if err != nil || !address.IsLoopback() {
-		return "", fmt.Errorf(`the status page has no login, so it is for this computer only; use a loopback address, such as "127.0.0.1:%d"`, number)
+		return "", fmt.Errorf(`status is served to this computer only; use a loopback address, such as "127.0.0.1:%d"`, number)
 	}
 	return netip.AddrPortFrom(address, uint16(number)).String(), nil
 }

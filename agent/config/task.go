@@ -9,7 +9,7 @@ import (
 
 const (
 	tagsKey = "tags"
-	// maxTags keeps the summary, which every row repeats, within frame.MaxMetaBytes.
+	// maxTags keeps the summary small, since every row repeats it.
 	maxTags     = 64
 	maxPriority = 9
 	// maxNamesShown keeps a remedy's list of receivers to one line.
@@ -26,7 +26,7 @@ type taskDraft struct {
 	segments []segment
 }
 
-var taskSchema = schema[taskDraft]{"[[task]]", []key[taskDraft]{
+var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"name", `"fm"`, required, func(t *taskDraft, v value) { t.Name = v.name() }},
 	{"receiver", `"rx1"`, optional, func(t *taskDraft, v value) { t.Receiver = v.name() }},
 	{"function", `"FSCAN"`, required, func(t *taskDraft, v value) { t.shared.Function = frame.Function(v.word(functions())) }},
