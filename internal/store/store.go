@@ -135,7 +135,7 @@ type Range struct{ Start, Stop []byte }
 type Store interface {
 	// Put returns nil only once every row is synced to disk. No row of a stage
 	// can be read before all rows of the stages before it. After an error any of
-	// the rows may be stored, except that ErrUnstorable means that none was.
+	// the rows may be stored, even later, but ErrUnstorable means that none is.
 	// A key is always written with the same columns, and the last write wins.
 	// Put keeps no reference to the rows.
 	Put(ctx context.Context, stages ...[]Row) error

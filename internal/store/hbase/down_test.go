@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(settled{m}) }
 type settled struct{ *testing.M }
 
 func (m settled) Run() int {
-	defer settle()
+	defer func() { _ = settle() }() // goleak reports what is left
 	return m.M.Run()
 }
 

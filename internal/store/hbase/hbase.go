@@ -36,6 +36,7 @@ type Store struct {
 
 	putBudget *semaphore.Weighted // of maxBytesInFlight
 	sending   atomic.Int64        // bytes of puts that await an answer
+	lines     sync.Map            // of *line, by table
 	creating  singleflight.Group  // by table
 	silent    atomic.Bool         // whether the log last said that HBase does not answer
 

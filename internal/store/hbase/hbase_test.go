@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -145,4 +146,32 @@ func eventually(t *testing.T, try func() error) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func TestConcurrentPutsShareRequests(t *testing.T) {
+	c, rows := newCluster(t), storetest.Rows(0, 1000, 10)
+	var sent lockedBuffer
+	c.tap(t, func(server io.Writer, client io.Reader) { _, _ = io.Copy(io.MultiWriter(&sent, server), client) })
+	var stations errgroup.Group
+	for row := range slices.Chunk(rows, 1) {
+		stations.Go(func() error { return c.Put(t.Context(), row) })
+	}
+	must(t, stations.Wait())
+	sent.Lock()
+	defer sent.Unlock()
+	if n := bytes.Count(sent.data, []byte("\x05Multi")); n == 0 || n > len(rows)/2 {
+		t.Errorf("%d Puts took %d requests", len(rows), n)
+	}
+}
+
+type lockedBuffer struct {
+	sync.Mutex
+	data []byte
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.Lock()
+	defer b.Unlock()
+	b.data = append(b.data, p...)
+	return len(p), nil
 }

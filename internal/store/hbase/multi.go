@@ -28,6 +28,7 @@ func (m *multi) NewResponse() proto.Message { return &pb.MultiResponse{} }
 func (m *multi) CellBlocksEnabled() bool    { return true }
 
 func (m *multi) SerializeCellBlocks() (proto.Message, [][]byte, uint32) {
+	m.sending()
 	region := m.Region()
 	request := &pb.RegionAction{
 		Region: &pb.RegionSpecifier{Type: pb.RegionSpecifier_REGION_NAME.Enum(), Value: region.Name()},
@@ -44,7 +45,6 @@ func (m *multi) SerializeCellBlocks() (proto.Message, [][]byte, uint32) {
 			message, cells, _ := put.SerializeCellBlocks()
 			sent.Mutation = message.(*pb.MutateRequest).Mutation
 			pieces = append(pieces, cells...)
-			m.sending()
 		} else {
 			sent.Get = a.call.ToProto().(*pb.GetRequest).Get
 		}

@@ -3,7 +3,6 @@ package hbase
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tsuna/gohbase/hrpc"
@@ -17,8 +16,6 @@ const (
 	// which HBase refuses or warns. A larger row goes alone.
 	requestBytes = 1 << 20
 	requestRows  = 1000
-	// requestsPerPut is enough to keep a few region servers busy.
-	requestsPerPut = 4
 	// maxBytesInFlight bounds, over all Puts, what is copied here and queued in the servers.
 	maxBytesInFlight = store.MaxRowBytes
 )
@@ -36,7 +33,7 @@ func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
 	}
 	for _, rows := range stages {
 		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(requestsPerPut)
+		group.SetLimit(sendersPerTable)
 		for _, r := range cut(rows) {
 			group.Go(func() error { return s.named("write", r.rows[0].Table, s.write(ctx, r)) })
 		}
@@ -75,22 +72,19 @@ func (s *Store) write(ctx context.Context, r *request) error {
 	if err := s.reserve(ctx, r.size); err != nil {
 		return err
 	}
-	defer s.putBudget.Release(r.size)
-
-	table := s.address.prefix + r.rows[0].Table
-	puts := make([]put, len(r.rows))
+	p := &parcel{ctx: ctx, puts: make([]put, len(r.rows)), size: r.size, done: make(chan error, 1)}
 	for i, row := range r.rows {
-		puts[i] = copyRow(row)
+		p.puts[i] = copyRow(row)
 	}
-	for {
-		err := s.exchange(ctx, r.size, func(x exchange) error { return x.put([]byte(table), puts) })
-		if !errors.Is(err, errNoTable) {
+	s.enqueue(s.address.prefix+r.rows[0].Table, p)
+	select {
+	case err := <-p.done:
+		if err == nil || ctx.Err() == nil {
 			return err
 		}
-		if err := s.ensureTable(ctx, table); err != nil {
-			return err
-		}
+	case <-ctx.Done():
 	}
+	return gaveUp(ctx)
 }
 
 // reserve waits for room in flight. It fails with the calls ahead of it, so that

@@ -23,9 +23,13 @@ const (
 // pageCall opens a scanner, reads whole rows and closes it, all in one call, so
 // repeating it is harmless. gohbase's Scanner repeats "next" after a reset
 // connection, and silently skips the rows of the answer that it lost.
-type pageCall struct{ *hrpc.Scan }
+type pageCall struct {
+	*hrpc.Scan
+	sending func()
+}
 
 func (c pageCall) ToProto() proto.Message {
+	c.sending()
 	request := c.Scan.ToProto().(*pb.ScanRequest)
 	request.ClientHandlesPartials = nil
 	request.ClientHandlesHeartbeats = nil
@@ -75,7 +79,7 @@ func (x exchange) readPage(table string, from, stop []byte, only func(hrpc.Call)
 	if err != nil {
 		return nil, nil, err
 	}
-	answer, err := x.sendToTable(pageCall{scan})
+	answer, err := x.sendToTable(pageCall{scan, x.sending})
 	if err != nil {
 		return nil, nil, err
 	}

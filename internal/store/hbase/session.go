@@ -40,7 +40,7 @@ func (s *Store) clientOptions() []gohbase.Option {
 		gohbase.ZookeeperRoot(s.address.root),
 		gohbase.ZookeeperTimeout(zooKeeperTimeout),
 		gohbase.RegionReadTimeout(never),
-		gohbase.RpcQueueSize(1), // gathers nothing, so no call fails for another's fault
+		gohbase.RpcQueueSize(1), // its own gathering has no limit in bytes
 	}
 }
 
@@ -79,7 +79,7 @@ func (s *Store) currentSession() (*session, error) {
 type exchange struct {
 	ctx     context.Context // for making the calls
 	session *session
-	// sending is called as a put goes out, and extends the deadline once.
+	// sending is called as a request goes out, and extends the deadline once.
 	sending func()
 }
 
@@ -103,7 +103,7 @@ func (s *Store) exchange(ctx context.Context, size int64, talk func(exchange) er
 	go func() {
 		watchdog := time.AfterFunc(s.timeout, session.close)
 		defer watchdog.Stop()
-		// Puts share the link, so each waits for all the bytes ahead of it too.
+		// Calls share the link, so each waits for all the bytes ahead of it too.
 		sending := sync.OnceFunc(func() {
 			watchdog.Reset(s.timeout + time.Duration(s.sending.Load()/slowestLink)*time.Second)
 		})
@@ -123,7 +123,7 @@ func (s *Store) exchange(ctx context.Context, size int64, talk func(exchange) er
 		}
 	case <-session.life.Done():
 	case <-ctx.Done():
-		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		if !errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			return ctx.Err()
 		}
 		// Callers that are less patient than the watchdog must get a new client too.
@@ -132,7 +132,7 @@ func (s *Store) exchange(ctx context.Context, size int64, talk func(exchange) er
 				session.close()
 			}
 		}
-		return libraryLog.explain(ctx.Err())
+		return gaveUp(ctx)
 	}
 	if s.life.Err() != nil {
 		return errClosed
@@ -142,4 +142,12 @@ func (s *Store) exchange(ctx context.Context, size int64, talk func(exchange) er
 		s.log.Warn("HBase does not answer", "err", err)
 	}
 	return err
+}
+
+// gaveUp is the error of a call whose context ended first.
+func gaveUp(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return libraryLog.explain(ctx.Err())
+	}
+	return ctx.Err()
 }

@@ -3,6 +3,7 @@ package hbase
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -83,7 +84,7 @@ func (s *Store) createTable(name string) error {
 		case strings.Contains(err.Error(), "TableExistsException"):
 			return pause(ctx) // another writer won, and may not have finished
 		case ctx.Err() != nil:
-			return libraryLog.explain(errors.New("the HBase master did not create the table in time; check that it is up"))
+			return libraryLog.explain(fmt.Errorf("ask the master to create it: %w", errNoAnswer))
 		case !strings.Contains(err.Error(), "PleaseHoldException"): // which a starting master says
 			return err
 		}

@@ -76,9 +76,7 @@ func getOrder(t *testing.T, s store.Store) {
 		}
 	}
 	got := s.Get(t.Context(), Table, keys)
-	for range got {
-		break
-	}
+	got(func(store.Row, error) bool { return false }) // a loop that breaks at once
 	Want(t, got, want)
 }
 
