@@ -41,7 +41,8 @@ type Cell struct {
 	Value     []byte
 }
 
-// Row is a key and its cells, in no particular order. Rows that a store returns belong to the caller.
+// Row is a key and its cells, one to a column and in no particular order.
+// Rows that a store returns belong to the caller.
 type Row struct {
 	Table string
 	Key   []byte

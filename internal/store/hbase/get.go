@@ -98,10 +98,10 @@ func (w *window) read(x exchange, prefix, table string, only func(hrpc.Call) err
 		if err != nil {
 			return err
 		}
-		actions[i] = &action{call: call}
+		actions[i] = &action{key: key, get: call}
 	}
 	for left := actions; len(left) > 0 && heldBytes(actions) <= windowBytes; {
-		if left, err = x.advance(left); err != nil {
+		if left, err = x.advance(left[0].get, left); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,9 @@ import (
 
 // action is a put or a get, and its result once HBase has done it.
 type action struct {
-	call   hrpc.Call
+	key    []byte
+	put    *put
+	get    *hrpc.Get
 	result *pb.Result
 }
 
@@ -30,28 +32,29 @@ func (m *multi) CellBlocksEnabled() bool    { return true }
 func (m *multi) SerializeCellBlocks() (proto.Message, [][]byte, uint32) {
 	m.sending()
 	region := m.Region()
-	request := &pb.RegionAction{
-		Region: &pb.RegionSpecifier{Type: pb.RegionSpecifier_REGION_NAME.Enum(), Value: region.Name()},
-	}
-	var pieces [][]byte
+	request := &pb.RegionAction{Region: specifier(region)}
+	var blocks [][]byte
+	var size uint32
 	for i, a := range m.actions {
-		key, stop := a.call.Key(), region.StopKey()
-		if bytes.Compare(key, region.StartKey()) < 0 || len(stop) > 0 && bytes.Compare(key, stop) >= 0 {
+		stop := region.StopKey()
+		if bytes.Compare(a.key, region.StartKey()) < 0 || len(stop) > 0 && bytes.Compare(a.key, stop) >= 0 {
 			continue
 		}
-		a.call.SetRegion(region)
 		sent := &pb.Action{Index: proto.Uint32(uint32(i))}
-		if put, ok := a.call.(*hrpc.Mutate); ok {
-			message, cells, _ := put.SerializeCellBlocks()
-			sent.Mutation = message.(*pb.MutateRequest).Mutation
-			pieces = append(pieces, cells...)
+		if a.put != nil {
+			sent.Mutation = a.put.mutation()
+			blocks, size = append(blocks, a.put.block), size+uint32(len(a.put.block))
 		} else {
-			sent.Get = a.call.ToProto().(*pb.GetRequest).Get
+			a.get.SetRegion(region)
+			sent.Get = a.get.ToProto().(*pb.GetRequest).Get
 		}
 		request.Action = append(request.Action, sent)
 	}
-	block := bytes.Join(pieces, nil)
-	return &pb.MultiRequest{RegionAction: []*pb.RegionAction{request}}, [][]byte{block}, uint32(len(block))
+	return &pb.MultiRequest{RegionAction: []*pb.RegionAction{request}}, blocks, size
+}
+
+func specifier(region hrpc.RegionInfo) *pb.RegionSpecifier {
+	return &pb.RegionSpecifier{Type: pb.RegionSpecifier_REGION_NAME.Enum(), Value: region.Name()}
 }
 
 // DeserializeCellBlocks hands each result its cells, which follow in the results' order.
@@ -69,9 +72,10 @@ func (m *multi) DeserializeCellBlocks(answer proto.Message, block []byte) (read 
 }
 
 // advance gets at least the first action done, and returns those that are not.
-func (x exchange) advance(actions []*action) ([]*action, error) {
+// alone is the call for that action by itself.
+func (x exchange) advance(alone hrpc.Call, actions []*action) ([]*action, error) {
 	first := actions[0]
-	answer, err := x.sendToTable(&multi{first.call, actions, x.sending})
+	answer, err := x.sendToTable(&multi{alone, actions, x.sending})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +91,7 @@ func (x exchange) advance(actions []*action) ([]*action, error) {
 	}
 	if first.result == nil {
 		// Sent alone, it has gohbase follow a region that moved, wait for a busy one, or report the fault.
-		if answer, err = x.sendToTable(first.call); err != nil {
+		if answer, err = x.sendToTable(alone); err != nil {
 			return nil, err
 		}
 		if first.result = answer.(interface{ GetResult() *pb.Result }).GetResult(); first.result == nil {

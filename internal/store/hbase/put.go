@@ -1,11 +1,8 @@
 package hbase
 
 import (
-	"bytes"
 	"context"
-	"slices"
 
-	"github.com/tsuna/gohbase/hrpc"
 	"golang.org/x/sync/errgroup"
 
 	"rfgate/internal/store"
@@ -72,10 +69,7 @@ func (s *Store) write(ctx context.Context, r *request) error {
 	if err := s.reserve(ctx, r.size); err != nil {
 		return err
 	}
-	p := &parcel{ctx: ctx, puts: make([]put, len(r.rows)), size: r.size, done: make(chan error, 1)}
-	for i, row := range r.rows {
-		p.puts[i] = copyRow(row)
-	}
+	p := &parcel{ctx: ctx, puts: encode(r), size: r.size, done: make(chan error, 1)}
 	s.enqueue(s.address.prefix+r.rows[0].Table, p)
 	select {
 	case err := <-p.done:
@@ -104,41 +98,4 @@ func (s *Store) reserve(ctx context.Context, size int64) error {
 		return context.Cause(ctx)
 	}
 	return nil
-}
-
-// put is a row as gohbase takes it.
-type put struct {
-	key   []byte
-	cells map[string]map[string][]byte
-}
-
-// copyRow shares nothing with the row, which a Put that gave up has handed back
-// while its bytes may still be going out.
-func copyRow(row *store.Row) put {
-	p := put{bytes.Clone(row.Key), map[string]map[string][]byte{}}
-	for _, c := range slices.Backward(row.Cells) { // of two in one column, Row.Value gives the first
-		family := string(c.Family)
-		if p.cells[family] == nil {
-			p.cells[family] = map[string][]byte{}
-		}
-		p.cells[family][c.Qualifier] = bytes.Clone(c.Value)
-	}
-	return p
-}
-
-func (x exchange) put(table []byte, puts []put) (err error) {
-	actions := make([]*action, len(puts))
-	for i, p := range puts {
-		// By default HBase acknowledges before the disk has the row. The timestamp is
-		// left to the server, since a family's TTL counts from it.
-		call, err := hrpc.NewPut(x.ctx, table, p.key, p.cells, hrpc.Durability(hrpc.FsyncWal))
-		if err != nil {
-			return err
-		}
-		actions[i] = &action{call: call}
-	}
-	for len(actions) > 0 && err == nil {
-		actions, err = x.advance(actions)
-	}
-	return err
 }
