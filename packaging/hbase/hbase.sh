@@ -5,6 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${HBASE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rfgate/hbase}
 ready_seconds=240 # a start takes 10 to 20 s on an idle machine
+stop_seconds=10   # then it is killed, which loses nothing; a stop can stall on its own ZooKeeper
 port_tries=5
 
 usage() {
@@ -54,8 +55,12 @@ running() {
 }
 
 stop() {
+	local deadline=$((SECONDS + stop_seconds))
 	if running; then kill "-$1" "$(<"$dir/hbase.pid")" || true; fi
-	while running; do sleep 0.1; done
+	while running; do
+		if ((SECONDS >= deadline)); then kill -KILL "$(<"$dir/hbase.pid")" || true; fi
+		sleep 0.1
+	done
 }
 
 # Returns once HBase is ready, or with 1 if its port is taken.
