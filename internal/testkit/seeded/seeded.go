@@ -1,0 +1,14 @@
+// Package seeded, once imported, gives property tests a fixed seed, so that a
+// run fails everywhere or nowhere. Pass -rapid.seed to explore others.
+package seeded
+
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // defines the flags
+)
+
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+}
