@@ -6,7 +6,9 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -58,6 +60,24 @@ const (
 	TypeGap              DataType = 128
 )
 
+var dataTypeNames = map[string]DataType{
+	"data": TypeData, "audio": TypeAudio, "position": TypePosition, "result": TypeResult, "description": TypeDescription,
+	"parameters": TypeDeviceParameters, "channel-audio": TypeChannelAudio, "gap": TypeGap,
+}
+
+// ParseDataTypes reads an nDataType's number or name, or "all".
+func ParseDataTypes(name string) ([]DataType, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if number, err := strconv.ParseUint(name, 10, 8); err == nil {
+		return []DataType{DataType(number)}, nil
+	} else if t, known := dataTypeNames[name]; known {
+		return []DataType{t}, nil
+	} else if name == "all" {
+		return slices.Sorted(maps.Values(dataTypeNames)), nil
+	}
+	return nil, fmt.Errorf("%q is not an nDataType; use its number, all, or one of %v", name, slices.Sorted(maps.Keys(dataTypeNames)))
+}
+
 // FromReceiver reports whether frames of this type hold what a receiver sent,
 // rather than what the agent concluded. The agent's are few, and are kept longest.
 func (t DataType) FromReceiver() bool { return t < TypeGap }
@@ -91,4 +111,10 @@ func ParseFunction(name string) (Function, error) {
 		return "", fmt.Errorf("%q is not a function; use one of %v", name, Functions)
 	}
 	return f, nil
+}
+
+// Refusal names a frame of a batch that no retry will get stored.
+type Refusal struct {
+	Index  int    `json:"index"`
+	Reason string `json:"reason"`
 }

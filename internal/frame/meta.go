@@ -50,6 +50,10 @@ type Segment struct {
 	StartHz float64 `json:"start_hz"`
 	StepHz  float64 `json:"step_hz"`
 	Points  int     `json:"points"`
+	// A task of several segments has these for each, as they may differ.
+	IFBWHz  float64 `json:"ifbw_hz,omitempty"`
+	RBWHz   float64 `json:"rbw_hz,omitempty"`
+	Antenna string  `json:"antenna,omitempty"`
 }
 
 // StopHz is the frequency of the last bin.
@@ -125,6 +129,17 @@ func (s *Settings) Axis() []Segment {
 		return []Segment{{StartHz: s.StartHz, StepHz: s.StepHz, Points: s.Points}}
 	}
 	return nil
+}
+
+// FrequencyOf returns the frequency of a bin, in Hz.
+func (s *Settings) FrequencyOf(bin int) float64 {
+	for _, segment := range s.Axis() {
+		if bin < segment.Points {
+			return segment.StartHz + float64(bin)*segment.StepHz
+		}
+		bin -= segment.Points
+	}
+	return 0
 }
 
 func (s *Settings) check() error {

@@ -1,0 +1,245 @@
+// Package buffer is the station's durable queue: rows of small bbolt files, from
+// which a frame leaves only once the store has it. docs/formats.md gives the bytes.
+package buffer
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"rfgate/internal/durable"
+	"rfgate/internal/frame"
+)
+
+const (
+	// commitDelay is how long a frame waits for company. With the sync itself, a
+	// kill or a power cut costs at most about 250 ms of frames.
+	commitDelay = 200 * time.Millisecond
+	// tidyInterval is how often the ledger is saved, and a failing disk tried again.
+	tidyInterval = 2 * time.Second
+)
+
+// The series. What the agent concluded is small and precious: it is sent first and dropped last.
+const (
+	rawSeries = iota
+	derivedSeries
+	seriesCount
+)
+
+// Options configure a queue.
+type Options struct {
+	// GapFrame makes the frame that tells the center of a loss.
+	GapFrame func(frame.Gap) frame.Frame
+	Log      *slog.Logger
+}
+
+// Queue is safe for concurrent use. The caller sees to it that only one has a folder open.
+type Queue struct {
+	dir     string
+	options Options
+	log     *slog.Logger
+	intake  intake
+	stats   atomic.Pointer[Stats]
+
+	stop, stopped chan struct{}
+
+	mu     sync.Mutex
+	series [seriesCount]*series
+	metas  frame.MetaCache
+	// gaps wait for the next commit, and are unreported until the disk has them.
+	gaps          records
+	unreported    [][]byte
+	ledgerIsStale bool
+	writeErr      error
+	readErr       error
+	// changed is closed, and replaced, when there may be more to take.
+	changed chan struct{}
+}
+
+// Stats count frames over the life of the folder: Accepted = Delivered + Queued + Dropped.
+type Stats struct {
+	// Accepted frames are, or were, synced to disk.
+	Accepted  uint64 `json:"accepted"`
+	Delivered uint64 `json:"delivered"`
+	Queued    uint64 `json:"queued"`
+	Dropped   uint64 `json:"dropped"`
+	// InMemory frames are not accepted, because the disk would not take them.
+	InMemory  uint64 `json:"in_memory"`
+	DiskBytes int64  `json:"disk_bytes"`
+	// DiskError is why the disk cannot be written or read, if so.
+	DiskError string `json:"disk_error,omitempty"`
+}
+
+// Open opens or creates the queue in a folder. Damage is no error: it is reported as a gap.
+func Open(dir string, options Options) (*Queue, error) {
+	if err := durable.MkdirAll(dir); err != nil {
+		return nil, fmt.Errorf("make the queue's folder: %w", err)
+	}
+	q := newQueue(dir, options)
+	if err := q.restore(); err != nil {
+		return nil, fmt.Errorf("open the queue: %w", err)
+	}
+	q.publish()
+	go q.run()
+	return q, nil
+}
+
+func newQueue(dir string, options Options) *Queue {
+	q := &Queue{
+		dir: dir, options: options, log: options.Log,
+		stop: make(chan struct{}), stopped: make(chan struct{}), changed: make(chan struct{}),
+		series: [...]*series{
+			rawSeries:     {name: "raw", what: "raw frames"},
+			derivedSeries: {name: "derived", what: "statistics and gap records"},
+		},
+	}
+	q.intake.init()
+	return q
+}
+
+// Add copies a frame for the next commit. It waits only if the disk cannot keep up.
+func (q *Queue) Add(f frame.Frame) { q.intake.add(seriesOf(f), f) }
+
+func seriesOf(f frame.Frame) int {
+	if f.Type.FromReceiver() {
+		return rawSeries
+	}
+	return derivedSeries
+}
+
+// Stats never waits for the disk.
+func (q *Queue) Stats() Stats { return *q.stats.Load() }
+
+// Close commits what was added. No other call may be under way, or follow.
+func (q *Queue) Close() error {
+	close(q.stop)
+	<-q.stopped
+	q.commit()
+	for _, s := range q.series {
+		s.closeWriter()
+	}
+	q.tidy(true)
+	if frames := q.Stats().InMemory; frames > 0 {
+		return fmt.Errorf("%d frames could not be written to the queue: %w", frames, q.writeErr)
+	}
+	return nil
+}
+
+func (q *Queue) run() {
+	defer close(q.stopped)
+	tick := time.NewTicker(tidyInterval)
+	defer tick.Stop()
+	var due <-chan time.Time
+	for {
+		saveLedger := false
+		select {
+		case <-q.stop:
+			return
+		case <-q.intake.waiting:
+			if due == nil {
+				due = time.After(commitDelay)
+			}
+			continue
+		case <-due:
+		case <-q.intake.full:
+		case <-tick.C:
+			saveLedger = true
+		}
+		due = nil
+		q.commit()
+		q.tidy(saveLedger)
+	}
+}
+
+// commit writes and syncs all that was added, and offers it for delivery.
+func (q *Queue) commit() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	added, now := q.intake.drain(), time.Now()
+	added[derivedSeries], q.gaps = append(added[derivedSeries], q.gaps...), nil
+	var failure error
+	for i, s := range q.series {
+		s.add(added[i], now)
+		_, err := s.flush(q.dir, fileBytes)
+		failure = errors.Join(failure, err)
+		q.ledgerIsStale = q.ledgerIsStale || len(added[i]) > 0
+	}
+	if len(q.series[derivedSeries].unwritten) == 0 && len(q.unreported) > 0 {
+		q.unreported, q.ledgerIsStale = nil, true
+	}
+	q.noteWriteError(failure)
+	q.boundUnwritten()
+	q.publish()
+}
+
+func (q *Queue) noteWriteError(err error) {
+	if err != nil && q.writeErr == nil {
+		q.log.Error("the queue's disk cannot be written; frames wait in memory and are still uploaded", "error", err)
+	} else if err == nil && q.writeErr != nil {
+		q.log.Info("the queue's disk is written again")
+	}
+	q.writeErr = err
+}
+
+// maxUnwrittenBytes is what each series may hold in memory while the disk fails.
+const maxUnwrittenBytes = 16 << 20
+
+// boundUnwritten drops the older half of what waits in memory, once there is too much.
+func (q *Queue) boundUnwritten() {
+	for _, s := range q.series {
+		if s.unwritten.size() <= maxUnwrittenBytes {
+			continue
+		}
+		first, last := s.unwritten[0], s.unwritten[len(s.unwritten)/2]
+		q.lose(s, span{first.First, last.End}, first.union(last.period), reasonUnwritable, q.writeErr.Error())
+	}
+}
+
+// tidy deletes the files that are done with. The ledger goes first, or they would look lost.
+func (q *Queue) tidy(saveLedger bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var done []*file
+	for _, s := range q.series {
+		done = append(done, s.removeSettledFiles()...)
+	}
+	if len(done) == 0 && (!saveLedger || !q.ledgerIsStale) {
+		return
+	}
+	err := q.saveLedger()
+	for _, f := range done {
+		_ = os.Remove(f.path) // the next start tries again
+	}
+	if err != nil && len(done) > 0 {
+		_ = q.saveLedger() // a full disk has room now
+	}
+	q.publish()
+}
+
+// publish updates the statistics and wakes those who wait in Take.
+func (q *Queue) publish() {
+	var stats Stats
+	for _, s := range q.series {
+		var inMemory uint64
+		if len(s.unwritten) > 0 {
+			inMemory = s.Settled.outside(span{s.unwritten[0].First, s.Next}).count()
+		}
+		settled := s.Settled.count()
+		stats.Accepted += s.Next - inMemory
+		stats.Delivered += settled - s.Dropped
+		stats.Queued += s.Next - inMemory - settled
+		stats.Dropped += s.Dropped
+		stats.InMemory += inMemory
+		stats.DiskBytes += s.diskBytes()
+	}
+	if err := errors.Join(q.writeErr, q.readErr); err != nil {
+		stats.DiskError = err.Error()
+	}
+	q.stats.Store(&stats)
+	close(q.changed)
+	q.changed = make(chan struct{})
+}

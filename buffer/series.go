@@ -1,0 +1,159 @@
+package buffer
+
+import (
+	"slices"
+	"sort"
+	"time"
+)
+
+// series is one row of files. Every position below Next is settled, in a file, or unwritten.
+type series struct {
+	name string
+	// what names the series' frames in a gap record.
+	what string
+	seriesLedger
+
+	files  []*file
+	writer *writer // of the last file, or nil
+	// unwritten are the records that the disk has not taken. They can be delivered all the same.
+	unwritten records
+	// busy is what is settled, or on its way to the store.
+	busy spans
+
+	// Frames from live on go ahead of the backlog. commits are those of the last liveWindow.
+	live    uint64
+	commits []commitMark
+	// loaded are the closed files in memory: the backlog's, and the one that live frames have just left.
+	loaded []loadedFile
+}
+
+type commitMark struct {
+	first uint64
+	at    time.Time
+}
+
+type loadedFile struct {
+	*file
+	records records
+}
+
+// liveWindow is how far delivery may fall behind before it skips to the newest frames.
+const liveWindow = 10 * time.Second
+
+// add gives new records their positions. They stay unwritten until flush succeeds.
+func (s *series) add(rs records, now time.Time) {
+	if len(rs) == 0 {
+		return
+	}
+	first := s.Next
+	for _, r := range rs {
+		r.span = span{s.Next, s.Next + r.length()}
+		s.Next, s.Times.To = r.End, r.To
+		s.unwritten = append(s.unwritten, r)
+	}
+	s.commits = slices.DeleteFunc(s.commits, func(c commitMark) bool { return now.Sub(c.at) > liveWindow })
+	s.commits = append(s.commits, commitMark{first, now})
+	if !s.busy.covers(span{s.live, s.commits[0].first}) {
+		s.live = first
+	}
+}
+
+// flush commits the unwritten records, and returns by how much the files grew.
+func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
+	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool { return s.Settled.covers(r.span) })
+	if len(s.unwritten) == 0 {
+		return 0, nil
+	}
+	if s.writer == nil {
+		if s.writer, err = createWriter(dir, s.name, s.unwritten[0].First); err != nil {
+			return 0, err
+		}
+		s.files = append(s.files, s.writer.file)
+	}
+	before := s.writer.size
+	if err = s.writer.commit(s.unwritten); err == nil {
+		grown, s.unwritten = s.writer.size-before, nil
+	}
+	// After a failed sync the kernel may have dropped pages, so that file is not written again.
+	if err != nil || s.writer.size >= closeAt {
+		s.closeWriter()
+	}
+	return grown, err
+}
+
+func (s *series) closeWriter() {
+	if s.writer == nil {
+		return
+	}
+	s.writer.close(s.name)
+	if s.writer.length() == 0 {
+		s.files = s.files[:len(s.files)-1]
+	}
+	s.writer = nil
+}
+
+func (s *series) closedFiles() []*file {
+	if s.writer != nil {
+		return s.files[:len(s.files)-1]
+	}
+	return s.files
+}
+
+// fileAt returns the index of the file that holds a position, or else of the next one.
+func (s *series) fileAt(position uint64) int {
+	return sort.Search(len(s.files), func(i int) bool { return s.files[i].End > position })
+}
+
+// recordsAround returns records among which is the one that holds a position,
+// unless that one is damaged, and their file if they have one.
+func (s *series) recordsAround(position uint64) (records, *file, error) {
+	i := s.fileAt(position)
+	if i == len(s.files) {
+		return s.unwritten, nil, nil
+	}
+	f := s.files[i]
+	if s.writer != nil && f == s.writer.file {
+		if r, ok := s.writer.get(position); ok {
+			return records{r}, f, nil
+		}
+		s.closeWriter()
+	}
+	loaded := loadedFile{file: f}
+	if at := slices.IndexFunc(s.loaded, func(l loadedFile) bool { return l.file == f }); at >= 0 {
+		loaded = s.loaded[at]
+		s.loaded = slices.Delete(s.loaded, at, at+1)
+	} else {
+		s.loaded = slices.Delete(s.loaded, 0, max(len(s.loaded)-1, 0))
+		var err error
+		if loaded.records, err = f.read(); err != nil {
+			return nil, f, err
+		}
+	}
+	s.loaded = append(s.loaded, loaded)
+	return loaded.records, f, nil
+}
+
+func (s *series) settle(positions span) {
+	s.Settled.add(positions)
+	s.busy.add(positions)
+}
+
+// removeSettledFiles forgets the closed files that nothing is left in, and returns them.
+func (s *series) removeSettledFiles() (removed []*file) {
+	s.files = slices.DeleteFunc(s.files, func(f *file) bool {
+		done := s.Settled.covers(f.span) && (s.writer == nil || f != s.writer.file)
+		if done {
+			removed = append(removed, f)
+		}
+		return done
+	})
+	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) })
+	return removed
+}
+
+func (s *series) diskBytes() (bytes int64) {
+	for _, f := range s.files {
+		bytes += f.size
+	}
+	return bytes
+}

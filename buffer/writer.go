@@ -1,0 +1,132 @@
+package buffer
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	bolt "go.etcd.io/bbolt"
+
+	"rfgate/internal/durable"
+)
+
+const (
+	// fileBytes is where a file is closed. bbolt files never shrink, so space
+	// returns by deleting them whole; a small one is also quick to read into memory.
+	fileBytes = 8 << 20
+	// largestFileBytes is above any file that we write: a full one and the largest commit.
+	largestFileBytes = 96 << 20
+)
+
+var recordsBucket = []byte("records")
+
+// writer is the bbolt file that a series appends to. Only this process has
+// touched it: a file from an earlier run is never opened for writing again.
+type writer struct {
+	*file
+	db     *bolt.DB
+	marker []byte
+	values []byte
+	// panicked means that bbolt may still hold its own locks.
+	panicked bool
+}
+
+func createWriter(dir, series string, first uint64) (*writer, error) {
+	id := rand.Uint32()
+	f := &file{path: filepath.Join(dir, openName(series, first, id)), id: id, span: span{first, first}}
+	if err := durable.MkdirAll(dir); err != nil {
+		return nil, err
+	}
+	db, err := bolt.Open(f.path, 0o600, &bolt.Options{InitialMmapSize: fileBytes, NoFreelistSync: true})
+	if err == nil {
+		db.AllocSize = fileBytes / 8
+		if err = durable.SyncDir(dir); err == nil {
+			return &writer{file: f, db: db, marker: recordMarker(id)}, nil
+		}
+		_ = db.Close()
+	}
+	_ = os.Remove(f.path)
+	return nil, err
+}
+
+// commit appends records in one synced transaction.
+func (w *writer) commit(rs records) error {
+	values, size := w.values[:0], int64(0)
+	err := w.guarded(func() error {
+		err := w.db.Update(func(tx *bolt.Tx) error {
+			bucket, err := tx.CreateBucketIfNotExists(recordsBucket)
+			if err != nil {
+				return err
+			}
+			bucket.FillPercent = 1 // keys only rise
+			for _, r := range rs {
+				start := len(values)
+				values = r.append(values, w.marker)
+				if err := bucket.Put(recordKey(r.End-1), values[start:]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return w.db.View(func(tx *bolt.Tx) error { size = tx.Size(); return nil })
+	})
+	if err != nil {
+		return err
+	}
+	w.values, w.size = values, size
+	for _, r := range rs {
+		w.include(r)
+	}
+	return nil
+}
+
+// recordKey is a record's last position, so that a seek finds the record that holds a position.
+func recordKey(position uint64) []byte { return binary.BigEndian.AppendUint64(nil, position) }
+
+// get returns a copy of the record that holds a position, unless the file is damaged.
+func (w *writer) get(position uint64) (r record, ok bool) {
+	err := w.guarded(func() error {
+		return w.db.View(func(tx *bolt.Tx) error {
+			_, value := tx.Bucket(recordsBucket).Cursor().Seek(recordKey(position))
+			if len(value) <= largestFileBytes {
+				r, ok = parseRecord(bytes.Clone(value), w.marker)
+			}
+			return nil
+		})
+	})
+	return r, err == nil && ok && r.First <= position && position < r.End
+}
+
+func (w *writer) close(series string) {
+	if w.panicked {
+		go w.db.Close() //nolint:errcheck // the file is given up either way
+	} else {
+		_ = w.db.Close()
+		if info, err := os.Stat(w.path); err == nil && info.Size() > w.size {
+			_ = os.Truncate(w.path, w.size) // bbolt allocates ahead
+		}
+	}
+	if w.length() == 0 {
+		_ = os.Remove(w.path)
+		return
+	}
+	w.nameAsClosed(series)
+}
+
+// guarded turns bbolt's panics, and faults in its memory map, into errors.
+func (w *writer) guarded(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.panicked, err = true, fmt.Errorf("%s is damaged: %v", w.path, cause)
+		}
+	}()
+	return use()
+}
