@@ -1,0 +1,46 @@
+package archive
+
+import (
+	"iter"
+	"slices"
+)
+
+// merge interleaves a few sorted sequences, and ends at the first error.
+func merge[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int) iter.Seq2[T, error] {
+	if len(sequences) == 1 {
+		return sequences[0]
+	}
+	type head struct {
+		value T
+		next  func() (T, error, bool)
+	}
+	return func(yield func(T, error) bool) {
+		var heads []head
+		advance := func(h head) bool {
+			value, err, more := h.next()
+			if err != nil {
+				yield(value, err)
+				return false
+			}
+			if h.value = value; more {
+				at, _ := slices.BinarySearchFunc(heads, h, func(a, b head) int { return compare(a.value, b.value) })
+				heads = slices.Insert(heads, at, h)
+			}
+			return true
+		}
+		for _, sequence := range sequences {
+			next, stop := iter.Pull2(sequence)
+			defer stop()
+			if !advance(head{next: next}) {
+				return
+			}
+		}
+		for len(heads) > 0 {
+			first := heads[0]
+			heads = slices.Delete(heads, 0, 1)
+			if !yield(first.value, nil) || !advance(first) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+// Package archive lays frames out as rows, and finds them again, on any store.
+// docs/formats.md gives the layout.
+package archive
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"rfgate/internal/frame"
+	"rfgate/internal/store"
+)
+
+const (
+	// StationTable holds the frames that belong to no function, such as gaps in the queue.
+	StationTable = "STATION"
+	// IndexTable lists each station's frames by the minute.
+	IndexTable = "TIME_INDEX"
+
+	summaryColumn  = "summary"
+	settingsColumn = "settings"
+	dataColumn     = "data"
+	framesColumn   = "frames"
+
+	keyBytesBesideStation = 1 + 8 + 1 + 8 + 8
+)
+
+// Archive is safe for concurrent use.
+type Archive struct{ store store.Store }
+
+// New lays frames out on a store.
+func New(s store.Store) *Archive { return &Archive{store: s} }
+
+// Close closes the store.
+func (a *Archive) Close() error { return a.store.Close() }
+
+func tableOf(function frame.Function) string {
+	if function == "" {
+		return StationTable
+	}
+	return string(function)
+}
+
+// appendKey appends nDataType + Timestamp, and then what keeps two frames of one millisecond apart.
+func appendKey(dst []byte, dataType frame.DataType, unixMilli int64, station string, id frame.ID) []byte {
+	dst = binary.BigEndian.AppendUint64(append(dst, byte(dataType)), uint64(unixMilli))
+	dst = append(append(dst, station...), 0)
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, id.Origin), id.Sequence)
+}
+
+// frameRows returns a row for each frame. They point into the frames.
+func frameRows(frames []frame.Frame) []store.Row {
+	rows, cells := make([]store.Row, len(frames)), make([][3]store.Cell, len(frames))
+	keys := make([]byte, 0, len(frames)*(keyBytesBesideStation+len(frames[0].Meta.Summary.Station)))
+	for i, f := range frames {
+		start := len(keys)
+		keys = appendKey(keys, f.Type, f.UnixMilli, f.Meta.Summary.Station, f.ID)
+		cells[i] = [3]store.Cell{
+			{Family: store.Index, Qualifier: summaryColumn, Value: f.Meta.SummaryJSON},
+			{Family: store.DataDetail, Qualifier: settingsColumn, Value: f.Meta.SettingsJSON},
+			{Family: store.DataDetail, Qualifier: dataColumn, Value: f.Data},
+		}
+		rows[i] = store.Row{Table: tableOf(f.Meta.Summary.Function), Key: keys[start:], Cells: cells[i][:]}
+	}
+	return rows
+}
+
+// FrameOf decodes a row of a function's table, which needs no other row.
+func FrameOf(row store.Row, metas *frame.MetaCache) (f frame.Frame, err error) {
+	key := row.Key
+	if len(key) <= keyBytesBesideStation {
+		return f, fmt.Errorf("row %x of %s: the key is too short", key, row.Table)
+	}
+	id := key[len(key)-16:]
+	f = frame.Frame{
+		Type: frame.DataType(key[0]), UnixMilli: int64(binary.BigEndian.Uint64(key[1:])),
+		ID:   frame.ID{Origin: binary.BigEndian.Uint64(id), Sequence: binary.BigEndian.Uint64(id[8:])},
+		Data: row.Value(store.DataDetail, dataColumn),
+	}
+	f.Meta, err = metas.Parse(row.Value(store.Index, summaryColumn), row.Value(store.DataDetail, settingsColumn))
+	if err == nil && !bytes.Equal(key[9:len(key)-17], []byte(f.Meta.Summary.Station)) {
+		err = errors.New("key and summary name different stations")
+	}
+	if err != nil {
+		return f, fmt.Errorf("row %x of %s: %w", key, row.Table, err)
+	}
+	return f, nil
+}

@@ -1,0 +1,28 @@
+package archive
+
+import (
+	"context"
+	"errors"
+
+	"rfgate/internal/frame"
+)
+
+// Write stores frames durably, but for those that it refuses for good. After an
+// error, write them again: a frame always makes the same row, so none is doubled.
+func (a *Archive) Write(ctx context.Context, frames []frame.Frame) (refused []frame.Refusal, err error) {
+	good := make([]frame.Frame, 0, len(frames))
+	for i, f := range frames {
+		switch err := f.Check(); {
+		case errors.Is(err, frame.ErrVersion):
+			return nil, err // an upgrade here will store it
+		case err != nil:
+			refused = append(refused, frame.Refusal{Index: i, Reason: "the frame is invalid: " + err.Error()})
+		default:
+			good = append(good, f)
+		}
+	}
+	if len(good) > 0 {
+		err = a.store.Put(ctx, frameRows(good), indexRows(good))
+	}
+	return refused, err
+}
