@@ -1,0 +1,97 @@
+package center
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"rfgate/internal/api"
+	"rfgate/internal/archive"
+	"rfgate/internal/durable"
+	"rfgate/internal/store"
+	"rfgate/internal/store/embedded"
+	"rfgate/internal/store/hbase"
+)
+
+const (
+	adminTokenFile = "admin.token"
+	serverFile     = "server.json"
+	serverVersion  = 1
+	embeddedStore  = "embedded"
+)
+
+// serverState is how the center last ran.
+type serverState struct {
+	URL   string `json:"url"`
+	Store string `json:"store"`
+}
+
+// DefaultDataDir is the platform's usual place for a center's data.
+func DefaultDataDir() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "rfcenter")
+	}
+	return "/var/lib/rfcenter"
+}
+
+// openStore remembers the choice, so that a forgotten --store does not split the data over two stores.
+func (c *Center) openStore() (err error) {
+	path := filepath.Join(c.options.DataDir, serverFile)
+	var last serverState
+	if err := durable.Load(path, serverVersion, &last); err != nil && !errors.Is(err, fs.ErrNotExist) && c.options.Store == "" {
+		return fmt.Errorf("%w; name the store with --store", err)
+	}
+	c.options.Store = cmp.Or(c.options.Store, last.Store, embeddedStore)
+	var s store.Store
+	if c.options.Store == embeddedStore {
+		s, err = embedded.Open(filepath.Join(c.options.DataDir, "store.db"))
+	} else {
+		s, err = hbase.Open(c.options.Store, c.log)
+	}
+	if err != nil {
+		return err
+	}
+	c.archive = archive.New(s)
+	c.closers = append(c.closers, s.Close)
+	if last.Store != "" && last.Store != c.options.Store {
+		c.log.Warn("the store has changed; earlier frames stay where they are", "was", last.Store)
+	}
+	return durable.Save(path, serverVersion, serverState{URL: c.URL(), Store: c.options.Store})
+}
+
+func readAdminToken(dir string) (api.Token, error) {
+	text, err := os.ReadFile(filepath.Join(dir, adminTokenFile))
+	if err != nil {
+		return api.Token{}, err
+	}
+	return api.ParseToken(string(text))
+}
+
+// ensureAdminToken makes a new token unless the folder has a good one, so deleting the file replaces it.
+func ensureAdminToken(dir string, pin api.Pin) (api.Token, error) {
+	if token, err := readAdminToken(dir); err == nil && token.Pin == pin {
+		return token, nil
+	}
+	token := api.Token{Pin: pin, Secret: api.NewSecret()}
+	return token, durable.WriteFile(filepath.Join(dir, adminTokenFile), []byte(token.String()+"\n"), 0o600)
+}
+
+// LocalClient returns an admin's client for the center that serves a data folder on this host.
+func LocalClient(dataDir string) (*api.Client, error) {
+	var last serverState
+	err := durable.Load(filepath.Join(dataDir, serverFile), serverVersion, &last)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("no center has run in %s; start one with \"rfcenter serve\", or give its folder with --data", dataDir)
+	} else if err != nil {
+		return nil, err
+	}
+	token, err := readAdminToken(dataDir)
+	if err != nil {
+		return nil, fmt.Errorf("read the admin token: %w", err)
+	}
+	return api.NewClient(last.URL, token), nil
+}

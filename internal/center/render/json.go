@@ -1,0 +1,179 @@
+// Package render writes frames for people and for programs.
+package render
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	"rfgate/internal/frame"
+	"rfgate/internal/frame/levels"
+)
+
+const (
+	timeLayout      = "2006-01-02T15:04:05.000Z"
+	zonelessLayout  = "2006-01-02T15:04:05.000"
+	hundredthsPerDB = 100
+)
+
+// Format appends frames as lines of text.
+type Format interface {
+	ContentType() string
+	Append(dst []byte, f frame.Frame) []byte
+}
+
+// Formats are the formats by name. Each value is for one stream.
+var Formats = map[string]func() Format{
+	"json":  func() Format { return &JSON{} },
+	"table": func() Format { return &Table{} },
+}
+
+// JSON writes an object a line. docs/center.md lists the fields.
+type JSON struct {
+	content frame.Content
+	// shared holds the fields that come from each recent Meta.
+	shared map[*frame.Meta][]byte
+}
+
+// ContentType implements Format.
+func (*JSON) ContentType() string { return "application/x-ndjson" }
+
+// Append implements Format. A frame that does not decode gets an "error" in place of its values.
+func (j *JSON) Append(dst []byte, f frame.Frame) []byte {
+	dst = time.UnixMilli(f.UnixMilli).UTC().AppendFormat(append(dst, `{"time":"`...), timeLayout)
+	dst = append(append(dst, `",`...), j.sharedFields(f.Meta)...)
+	dst = strconv.AppendUint(append(dst, `,"data_type":`...), uint64(f.Type), 10)
+	dst = append(append(append(dst, `,"id":"`...), f.ID.String()...), '"')
+	c := &j.content
+	if err := c.Decode(f); err != nil {
+		return append(appendField(dst, "error", err.Error()), "}\n"...)
+	}
+	dst = appendStamp(dst, c.Stamp)
+	dst = appendHundredths(dst, "levels", c.Levels, 0)
+	dst = appendHundredths(dst, "bearings", c.Bearings, frame.BearingHundredths(0))
+	dst = appendHundredths(dst, "qualities", c.Qualities, 0)
+	dst = appendReadings(dst, c.Readings, f.Meta.Settings.Readings)
+	dst = appendBase64(dst, "audio_base64", c.Audio)
+	dst = appendBase64(dst, "raw_base64", c.Raw)
+	if c.Position != nil {
+		dst = appendField(dst, "position", c.Position)
+	}
+	if c.Text != "" {
+		dst = appendField(dst, "text", c.Text)
+	}
+	if c.Gap != nil {
+		dst = appendField(dst, "gap", c.Gap)
+	}
+	return append(dst, "}\n"...)
+}
+
+func (j *JSON) sharedFields(meta *frame.Meta) []byte {
+	const maxRemembered = 64
+	if fields, known := j.shared[meta]; known {
+		return fields
+	}
+	fields := struct {
+		frame.Summary
+		frame.Settings
+		// These shadow fields that are stored only when they are not zero.
+		StartHz  *float64        `json:"start_hz,omitempty"`
+		StepHz   *float64        `json:"step_hz,omitempty"`
+		Readings []frame.Reading `json:"reading_units,omitempty"`
+	}{Summary: meta.Summary, Settings: meta.Settings, Readings: meta.Settings.Readings}
+	if s := &meta.Settings; s.Points > 0 && len(s.FrequenciesHz) == 0 {
+		fields.StartHz = &s.StartHz
+		if len(s.Segments) == 0 {
+			fields.StepHz = &s.StepHz
+		}
+	}
+	object, _ := json.Marshal(fields) // it was parsed from JSON
+	if j.shared == nil || len(j.shared) >= maxRemembered {
+		j.shared = map[*frame.Meta][]byte{}
+	}
+	j.shared[meta] = object[1 : len(object)-1]
+	return j.shared[meta]
+}
+
+func appendName(dst []byte, name string) []byte {
+	return append(append(append(dst, `,"`...), name...), `":`...)
+}
+
+func appendField(dst []byte, name string, value any) []byte {
+	text, _ := json.Marshal(value) // only text, and what was parsed from JSON
+	return append(appendName(dst, name), text...)
+}
+
+func appendStamp(dst []byte, s frame.Stamp) []byte {
+	dst = append(append(append(dst, `,"clock":"`...), s.Clock.Source.String()...), '"')
+	if s.Clock.Uncertainty > 0 {
+		dst = strconv.AppendFloat(appendName(dst, "clock_uncertainty_ms"), float64(s.Clock.Uncertainty.Microseconds())/1000, 'f', -1, 64)
+	}
+	if s.DeviceTime.IsZero() {
+		return dst
+	}
+	layout := time.RFC3339Nano
+	if s.DeviceTimeIsLocal {
+		layout = zonelessLayout
+	}
+	return append(s.DeviceTime.AppendFormat(append(dst, `,"device_time":"`...), layout), '"')
+}
+
+// appendHundredths prints exact decimals without going through floating point.
+func appendHundredths(dst []byte, name string, values []int16, bias int) []byte {
+	if len(values) == 0 {
+		return dst
+	}
+	dst = append(appendName(dst, name), '[')
+	for _, value := range values {
+		if value == levels.Missing {
+			dst = append(dst, "null,"...)
+			continue
+		}
+		v := int(value) + bias
+		if v < 0 {
+			dst, v = append(dst, '-'), -v
+		}
+		whole, part := v/hundredthsPerDB, v%hundredthsPerDB
+		switch {
+		case whole >= 100:
+			dst = append(dst, byte('0'+whole/100), byte('0'+whole/10%10), byte('0'+whole%10))
+		case whole >= 10:
+			dst = append(dst, byte('0'+whole/10), byte('0'+whole%10))
+		default:
+			dst = append(dst, byte('0'+whole))
+		}
+		switch {
+		case part%10 != 0:
+			dst = append(dst, '.', byte('0'+part/10), byte('0'+part%10), ',')
+		case part != 0:
+			dst = append(dst, '.', byte('0'+part/10), ',')
+		default:
+			dst = append(dst, ',')
+		}
+	}
+	dst[len(dst)-1] = ']'
+	return dst
+}
+
+func appendReadings(dst []byte, values []float32, names []frame.Reading) []byte {
+	if len(values) == 0 {
+		return dst
+	}
+	readings := make(map[string]*float32, len(values))
+	for i, v := range values {
+		readings[names[i].Name] = nil
+		if !math.IsNaN(float64(v)) && !math.IsInf(float64(v), 0) {
+			readings[names[i].Name] = &values[i]
+		}
+	}
+	return appendField(dst, "readings", readings)
+}
+
+func appendBase64(dst []byte, name string, data []byte) []byte {
+	if len(data) == 0 {
+		return dst
+	}
+	return append(base64.StdEncoding.AppendEncode(append(appendName(dst, name), '"'), data), '"')
+}

@@ -1,0 +1,46 @@
+// Package cli is what the two programs' command lines share.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/alecthomas/kong"
+)
+
+// Version is set when building.
+var Version = "devel"
+
+// Main runs the command that was typed. Its Run may ask for a context, which
+// ends at the first SIGINT or SIGTERM, and for a logger.
+func Main(name, description string, commands any, vars kong.Vars) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	vars["version"] = name + " " + Version
+	command := kong.Parse(commands, kong.Name(name), kong.Description(description), vars,
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
+	if err := command.Run(); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(1)
+	}
+}
+
+// Printable keeps text from a receiver or a station from steering a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
