@@ -1,0 +1,32 @@
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+TARGETS := linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
+
+.PHONY: build demo test test-hbase hbase lint vet clean
+
+build: ## bin/rfgate and bin/rfcenter
+	go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)' -o bin/ ./cmd/...
+
+demo: build ## a center and three simulated stations
+	@bin/rfcenter demo
+
+test: ## everything that needs only Go
+	go test ./...
+
+test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/e2e/...
+
+hbase: ## a real HBase to try; needs Java 17 and Maven
+	@packaging/hbase/hbase.sh run
+
+lint:
+	go run $(LINTER) run
+
+vet: ## for every platform that rfgate runs on
+	go vet -tags hbase ./...
+	for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
+
+clean:
+	rm -rf bin

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"sync/atomic"
+	"time"
+
+	"rfgate/agent/config"
+	"rfgate/buffer"
+	"rfgate/drivers"
+	"rfgate/internal/frame"
+)
+
+// recorder gives measurements their identity and time, and queues them.
+type recorder struct {
+	queue    *buffer.Queue
+	origin   uint64
+	sequence atomic.Uint64
+	// station is the Meta of frames that belong to no task.
+	station *frame.Meta
+}
+
+func newRecorder(cfg *config.Config) (*recorder, error) {
+	station, err := frame.NewMeta(frame.Summary{Station: cfg.Station, ControllingCenter: cfg.Center}, frame.Settings{})
+	return &recorder{origin: frame.NewOrigin(), station: station}, err
+}
+
+// makeFrame encodes content into the memory of scratch.
+func (r *recorder) makeFrame(dataType frame.DataType, meta *frame.Meta, content frame.Content, scratch []byte) (frame.Frame, error) {
+	unixMilli := max(time.Now().UnixMilli(), 0)
+	data, err := content.Append(scratch[:0], &meta.Settings)
+	if err != nil {
+		return frame.Frame{}, err
+	}
+	id := frame.ID{Origin: r.origin, Sequence: r.sequence.Add(1) - 1}
+	return frame.Frame{ID: id, Type: dataType, UnixMilli: unixMilli, Meta: meta, Data: data}, nil
+}
+
+func (r *recorder) gapFrame(gap frame.Gap) frame.Frame {
+	f, _ := r.makeFrame(frame.TypeGap, r.station, frame.Content{Gap: &gap}, nil) // a gap is always valid
+	return f
+}
+
+func (r *recorder) recordPosition(position *frame.Position) {
+	if position != nil {
+		f, _ := r.makeFrame(frame.TypePosition, r.station, frame.Content{Position: position}, nil) // checked with the configuration
+		r.queue.Add(f)
+	}
+}
+
+// taskRecorder records one task's measurements, for one goroutine.
+type taskRecorder struct {
+	*recorder
+	summary frame.Summary
+	metas   map[*drivers.Setup]*frame.Meta
+	scratch []byte
+}
+
+// maxKnownSetups is above the setups that a task has at once, with all its channels.
+const maxKnownSetups = 1024
+
+func (r *recorder) forTask(task config.Task, receiver config.Receiver) *taskRecorder {
+	part := task.Parts[0]
+	summary := r.station.Summary
+	summary.Task, summary.Function, summary.Service, summary.Tags = task.Name, part.Function, task.Service, task.Tags
+	summary.Receiver, summary.Antenna = receiver.Name, receiver.Antenna
+	summary.OrderingCenter, summary.Priority = part.Center, part.Priority
+	return &taskRecorder{recorder: r, summary: summary, metas: map[*drivers.Setup]*frame.Meta{}}
+}
+
+func (t *taskRecorder) record(m *drivers.Measurement) error {
+	meta, err := t.metaOf(m.Setup)
+	if err != nil {
+		return err
+	}
+	f, err := t.makeFrame(m.Type, meta, m.Content, t.scratch)
+	if err != nil {
+		return err
+	}
+	t.scratch = f.Data
+	t.queue.Add(f)
+	return nil
+}
+
+func (t *taskRecorder) metaOf(setup *drivers.Setup) (*frame.Meta, error) {
+	if meta := t.metas[setup]; meta != nil {
+		return meta, nil
+	}
+	summary := t.summary
+	summary.Device = setup.Device
+	if setup.Antenna != "" { // the receiver knows best which one it switched to
+		summary.Antenna = setup.Antenna
+	}
+	meta, err := frame.NewMeta(summary, setup.Settings)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.metas) >= maxKnownSetups {
+		clear(t.metas)
+	}
+	t.metas[setup] = meta
+	return meta, nil
+}

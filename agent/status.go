@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"fmt"
+	"time"
+
+	"rfgate/buffer"
+	"rfgate/internal/cli"
+	"rfgate/internal/frame"
+	"rfgate/uplink"
+)
+
+// Status is a running agent's state.
+type Status struct {
+	Station string    `json:"station"`
+	Name    string    `json:"name,omitempty"`
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	buffer.Stats
+	Uplink    UplinkStatus     `json:"uplink"`
+	Receivers []ReceiverStatus `json:"receivers"`
+	// Problems is empty when all is well.
+	Problems []Problem `json:"problems"`
+}
+
+// UplinkStatus is where frames go, and whether they get there.
+type UplinkStatus struct {
+	URL string `json:"url"`
+	uplink.Status
+}
+
+// ReceiverStatus is one receiver and its tasks.
+type ReceiverStatus struct {
+	Name    string       `json:"name"`
+	Address string       `json:"address"`
+	Device  string       `json:"device,omitempty"`
+	Tasks   []TaskStatus `json:"tasks"`
+}
+
+// TaskStatus is one task in this run of the agent.
+type TaskStatus struct {
+	Name         string         `json:"name"`
+	Function     frame.Function `json:"function"`
+	State        string         `json:"state"`
+	Error        string         `json:"error,omitempty"`
+	Measurements uint64         `json:"measurements"`
+	LastMeasured time.Time      `json:"last_measured,omitzero"`
+}
+
+// The states of a task.
+const (
+	stateStarting  = "starting"
+	stateMeasuring = "measuring"
+	stateFailing   = "failing"
+	stateRefused   = "refused"
+	stateHeld      = "held"
+)
+
+// Problem is a named condition that needs attention, or may.
+type Problem struct {
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy"`
+}
+
+var taskProblems = map[string]Problem{
+	stateFailing: {Name: "receiver_unreachable", Remedy: "check its power, cable and address; the agent reconnects by itself"},
+	stateRefused: {Name: "task_refused", Remedy: "correct the configuration and restart the agent"},
+	stateHeld:    {Name: "receiver_held", Remedy: "none is needed; the task resumes when the receiver is free"},
+}
+
+func (a *agent) status() Status {
+	s := Status{
+		Station: a.config.Station, Name: a.config.Name, Version: cli.Version, Started: a.started.UTC(), Stats: a.queue.Stats(),
+		Uplink: UplinkStatus{URL: a.config.UplinkURL, Status: a.uplink.Status()}, Receivers: []ReceiverStatus{}, Problems: []Problem{},
+	}
+	var joinErr error
+	if a.center != nil {
+		s.Uplink.URL, joinErr = a.center.URL()
+	}
+	if joinErr != nil {
+		s.Problems = append(s.Problems, Problem{"not_joined", joinErr.Error(), "frames wait in the queue until then; no restart is needed"})
+	} else if s.Uplink.Error != "" {
+		s.Problems = append(s.Problems, Problem{"uplink_down", s.Uplink.Error, "check the link and the center; frames wait in the queue and are retried for ever"})
+	}
+	if s.DiskError != "" {
+		s.Problems = append(s.Problems, Problem{"disk_failing", s.DiskError, "free or replace the disk; until then new frames wait only in memory"})
+	}
+	for _, r := range a.runners {
+		receiver := r.status()
+		s.Receivers = append(s.Receivers, receiver)
+		for _, t := range receiver.Tasks {
+			if problem, is := taskProblems[t.State]; is {
+				problem.Detail = fmt.Sprintf("%s, task %s: %s", receiver.Name, t.Name, t.Error)
+				s.Problems = append(s.Problems, problem)
+			}
+		}
+	}
+	return s
+}

@@ -1,0 +1,68 @@
+// Command rfcenter receives stations' frames, and answers queries.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/alecthomas/kong"
+
+	"rfgate/internal/api"
+	"rfgate/internal/center"
+	"rfgate/internal/cli"
+)
+
+type commands struct {
+	Demo    demoCommand    `cmd:"" help:"Run a center and three simulated stations, with nothing to configure."`
+	Serve   serveCommand   `cmd:"" help:"Receive frames and answer queries until stopped."`
+	Station stationCommand `cmd:"" help:"Manage stations."`
+	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	vars := kong.Vars{"data": center.DefaultDataDir(), "port": api.DefaultPort}
+	cli.Main("rfcenter", "The center of a network of radio monitoring stations.", &commands{}, vars)
+}
+
+type dataFlag struct {
+	Data string `default:"${data}" env:"RFCENTER_DATA" placeholder:"DIR" help:"The center's data folder (default ${data})."`
+}
+
+// centerFlags find a running center: by its folder on this host, or by URL and token.
+type centerFlags struct {
+	dataFlag
+	URL   string `env:"RFCENTER_URL" help:"The center's URL, from another host."`
+	Token string `env:"RFCENTER_TOKEN" help:"With --url: the content of admin.token in the center's data folder."`
+}
+
+// call runs requests against the center, and adds the remedy if it is not there.
+func (f centerFlags) call(requests func(*api.Client) error) error {
+	client, err := f.client()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	err = requests(client)
+	if network := (*net.OpError)(nil); errors.As(err, &network) && network.Op == "dial" {
+		return fmt.Errorf("%w; is \"rfcenter serve\" running?", err)
+	}
+	return err
+}
+
+func (f centerFlags) client() (*api.Client, error) {
+	if f.URL == "" {
+		return center.LocalClient(f.Data)
+	}
+	address, err := api.HostPort(f.URL, api.DefaultPort)
+	if err != nil {
+		return nil, err
+	}
+	if f.Token == "" {
+		return nil, errors.New("--url needs a token; set RFCENTER_TOKEN to the content of admin.token in the center's data folder")
+	}
+	token, err := api.ParseToken(f.Token)
+	return api.NewClient("https://"+address, token), err
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"rfgate/agent"
+	"rfgate/internal/cli"
+)
+
+type statusCommand struct {
+	configFlag
+	JSON bool `help:"Print JSON."`
+}
+
+func (c statusCommand) Run(ctx context.Context) error {
+	cfg, err := c.load()
+	if err != nil {
+		return err
+	}
+	s, err := agent.FetchStatus(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(s)
+	}
+	return printStatus(s)
+}
+
+func printStatus(s agent.Status) error {
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(out, "%s\t%s\n", label, cli.Printable(fmt.Sprintf(format, args...)))
+	}
+	line("Station", "%s, rfgate %s, started %s", strings.TrimSpace(s.Station+" "+s.Name), s.Version, ago(s.Started))
+	line("Frames", "%d accepted, %d delivered, %d queued, %d dropped; %.1f MB on disk", s.Accepted, s.Delivered, s.Queued, s.Dropped, float64(s.DiskBytes)/1e6)
+	line("Uplink", "%s, last delivery %s", cmp.Or(s.Uplink.URL, "no center"), ago(s.Uplink.LastDelivery))
+	for _, r := range s.Receivers {
+		line("Receiver", "%s", strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", r.Name, r.Address, r.Device), ", "))
+		for _, t := range r.Tasks {
+			line("  Task", "%s (%s): %s, %d measured, the last %s", t.Name, t.Function, t.State, t.Measurements, ago(t.LastMeasured))
+		}
+	}
+	for _, p := range s.Problems {
+		line("Problem", "%s", p.Detail)
+		line("  Remedy", "%s", p.Remedy)
+	}
+	if len(s.Problems) == 0 {
+		line("Problems", "none")
+	}
+	return out.Flush()
+}
+
+func ago(t time.Time) string {
+	if t.IsZero() {
+		return "never"
+	}
+	return time.Since(t).Round(time.Second).String() + " ago"
+}
