@@ -92,14 +92,12 @@ func (s *station) frames(atLeast int, parameters ...string) (lines []centertest.
 	return lines
 }
 
-func (s *station) until(what string, holds func(agent.Status) bool) (status agent.Status) {
+func (s *station) until(what string, holds func(agent.Status) bool) {
 	s.t.Helper()
 	testkit.Eventually(s.t, what, func() bool {
-		var err error
-		status, err = agent.FetchStatus(s.t.Context(), s.config)
+		status, err := agent.FetchStatus(s.t.Context(), s.config)
 		return err == nil && holds(status)
 	})
-	return status
 }
 
 func (s *station) problem(name string) (found agent.Problem) {

@@ -11,7 +11,7 @@ import (
 	"rfgate/internal/frame"
 )
 
-// RefusedFolder, in the queue's folder, keeps the frames that were set aside.
+// RefusedFolder is where, in the queue's folder, frames are set aside.
 const RefusedFolder = "refused"
 
 // SetAside keeps the frames of a parcel that the store refused for good, in a

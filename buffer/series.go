@@ -92,13 +92,6 @@ func (s *series) closeWriter() {
 	s.writer = nil
 }
 
-func (s *series) closedFiles() []*file {
-	if s.writer != nil {
-		return s.files[:len(s.files)-1]
-	}
-	return s.files
-}
-
 // fileAt returns the index of the file that holds a position, or else of the next one.
 func (s *series) fileAt(position uint64) int {
 	return sort.Search(len(s.files), func(i int) bool { return s.files[i].End > position })

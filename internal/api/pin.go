@@ -7,8 +7,8 @@ import (
 	"errors"
 )
 
-// PinnedProtocol, offered in TLS's ALPN, asks a center for the certificate of its
-// own CA even if it was given another for browsers.
+// PinnedProtocol is offered in TLS's ALPN. It asks a center for the certificate of
+// its own CA even if it was given another for browsers.
 const PinnedProtocol = "rfgate"
 
 // Pin identifies a center: the start of the SHA-256 of its CA's public key. 160

@@ -88,7 +88,7 @@ func indexRows(frames []frame.Frame) []store.Row {
 	}
 	for i, row := range rows {
 		digest := sha256.Sum256(row.Cells[0].Value)
-		rows[i].Key = append(row.Key, digest[:digestBytes]...)
+		rows[i].Key = append(rows[i].Key, digest[:digestBytes]...)
 	}
 	return rows
 }

@@ -145,6 +145,8 @@ func (c *Center) Serve(ctx context.Context) error {
 	if server.Shutdown(grace) != nil {
 		_ = server.Close()
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, c.close())
+	}
 	return c.close()
 }

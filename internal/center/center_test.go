@@ -27,8 +27,9 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func join(t *testing.T, c *centertest.Center, station string) *api.Client {
-	credential, err := uplink.Join(t.Context(), c.Code(station), station, t.TempDir())
+// join returns the client of station s1.
+func join(t *testing.T, c *centertest.Center) *api.Client {
+	credential, err := uplink.Join(t.Context(), c.Code("s1"), "s1", t.TempDir())
 	testkit.Must(t, err)
 	client, err := credential.Client()
 	testkit.Must(t, err)
@@ -50,7 +51,7 @@ func wantRefusal(t *testing.T, err error, status int, words string) {
 
 func TestAStationCannotRead(t *testing.T) {
 	c := centertest.New(t)
-	station := join(t, c, "s1")
+	station := join(t, c)
 	testkit.Must(t, send(t, station, testkit.NewSweeper(t, "s1", "fm", 5).Sweep(0)))
 	_, err := station.Stream(t.Context(), api.FramesPath, url.Values{"station": {"s1"}}, io.Discard)
 	wantRefusal(t, err, http.StatusForbidden, "only send")
@@ -60,7 +61,7 @@ func TestAStationCannotRead(t *testing.T) {
 func TestAStationCannotWriteAsAnother(t *testing.T) {
 	c := centertest.New(t)
 	own, other := testkit.NewSweeper(t, "s1", "fm", 5).Sweep(0), testkit.NewSweeper(t, "s2", "fm", 5).Sweep(0)
-	wantRefusal(t, send(t, join(t, c, "s1"), own, other), http.StatusForbidden, `"s2"`)
+	wantRefusal(t, send(t, join(t, c), own, other), http.StatusForbidden, `"s2"`)
 	if len(c.Frames("s1"))+len(c.Frames("s2")) != 0 {
 		t.Error("frames were stored")
 	}
@@ -159,12 +160,12 @@ func TestOtherClientsTrustTheCAOrTheGivenCertificate(t *testing.T) {
 	roots = x509.NewCertPool()
 	roots.AddCert(lender.Certificate())
 	handshake(given, roots)
-	join(t, given, "s1")
+	join(t, given)
 }
 
 func TestBadBatchesAreRefusedWhole(t *testing.T) {
 	c := centertest.New(t)
-	station, batch := join(t, c, "s1"), frame.EncodeBatch(testkit.NewSweeper(t, "s1", "fm", 50).Sweeps(0, 3))
+	station, batch := join(t, c), frame.EncodeBatch(testkit.NewSweeper(t, "s1", "fm", 50).Sweeps(0, 3))
 	batch[len(batch)/2]++
 	wantRefusal(t, station.Call(t.Context(), api.BatchesPath, batch, nil), http.StatusBadRequest, "checksum")
 	if err := station.Call(t.Context(), api.BatchesPath, make([]byte, frame.MaxBatchBytes+1), nil); err == nil || len(c.Frames("s1")) != 0 {
@@ -192,7 +193,7 @@ func TestBadQueriesNameTheCause(t *testing.T) {
 func TestAnAnswerThatBreaksOffIsAnError(t *testing.T) {
 	c := centertest.New(t)
 	sweeps := testkit.NewSweeper(t, "s1", "fm", 100).Sweeps(0, 3000)
-	testkit.Must(t, send(t, join(t, c, "s1"), sweeps...))
+	testkit.Must(t, send(t, join(t, c), sweeps...))
 	c.Stop()
 	path := filepath.Join(c.Options.DataDir, "store.db")
 	file, err := os.ReadFile(path)
@@ -208,7 +209,7 @@ func TestAnAnswerThatBreaksOffIsAnError(t *testing.T) {
 
 func TestTheDataFolderIsGuarded(t *testing.T) {
 	c := centertest.New(t)
-	join(t, c, "s1")
+	join(t, c)
 	if _, err := center.Open(c.Options); err == nil || !strings.Contains(err.Error(), "another rfcenter") {
 		t.Error("a second center:", err)
 	}

@@ -188,10 +188,10 @@ func (s *station) until(what string, holds func(agent.Status) bool) (status agen
 }
 
 // untilDelivered waits until the first task has measured so often in this run, and all of that has arrived.
-func (s *station) untilDelivered(measurements int) agent.Status {
+func (s *station) untilDelivered(measurements int) {
 	s.t.Helper()
 	s.until("all is measured", func(st agent.Status) bool { return st.Receivers[0].Tasks[0].Measurements >= uint64(measurements) })
-	return s.drain()
+	s.drain()
 }
 
 // drain restarts the agent with no tasks, which commits all that it measured, and waits for an empty queue.

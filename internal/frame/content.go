@@ -87,7 +87,7 @@ func (c *Content) Append(dst []byte, settings *Settings) ([]byte, error) {
 		return dst, err
 	}
 	start := len(dst)
-	dst = c.Stamp.append(dst)
+	dst = appendStamp(dst, c.Stamp)
 	dst = appendLevels(dst, sectionLevels, c.Levels)
 	dst = appendLevels(dst, sectionBearings, c.Bearings)
 	dst = appendLevels(dst, sectionQualities, c.Qualities)

@@ -57,7 +57,7 @@ const (
 	flagDeviceLocal  = 0x40
 )
 
-func (s Stamp) append(dst []byte) []byte {
+func appendStamp(dst []byte, s Stamp) []byte {
 	flags := len(dst) + 1
 	dst = append(dst, dataVersion, byte(s.Clock.Source)&flagsClockSource)
 	dst = binary.AppendUvarint(dst, uint64((s.Clock.Uncertainty+time.Microsecond-1)/time.Microsecond))

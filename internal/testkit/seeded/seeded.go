@@ -1,4 +1,4 @@
-// Package seeded, once imported, gives property tests a fixed seed, so that a
+// Package seeded gives the property tests that import it a fixed seed, so that a
 // run fails everywhere or nowhere. Pass -rapid.seed to explore others.
 package seeded
 
