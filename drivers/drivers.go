@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"rfgate/internal/frame"
 )
@@ -17,8 +18,21 @@ type Endpoint struct {
 	User, Password string
 	// Model overrides what the instrument says that it is.
 	Model string
+	// ProfileDir holds the technician's own instrument profiles. It may be empty, or not exist.
+	ProfileDir string
+	// StateDir is this receiver's own folder, which may not exist yet, for what must be
+	// put back on the instrument after a crash. If it is empty, nothing is kept on disk.
+	StateDir string
+	// YieldFor is how long an operator must leave the instrument alone before it is used again.
+	YieldFor time.Duration
+
 	// Log is never nil, and already names the receiver.
 	Log *slog.Logger
+	// Trace, if set, is shown all that crosses the link, with passwords masked,
+	// perhaps from several goroutines. It keeps no data.
+	Trace func(sent bool, data []byte)
+	// Skipped, if set, is told of bytes from the instrument that made no sense.
+	Skipped func(bytes int)
 }
 
 // Driver makes a Receiver. It checks the endpoint and touches no instrument, so
@@ -35,9 +49,11 @@ type Receiver interface {
 	// returns that error, never nil, and may then be called again. No wait for
 	// the instrument is endless. A sweep cut short by ctx is not emitted; one cut
 	// short by a lost packet or link is, with the rest of its bins missing.
+	// The instrument may stay set up afterwards, for the next call or Close.
 	Measure(ctx context.Context, task Task, emit Emit) error
 
-	// Close lets go of the instrument. A later Measure connects again.
+	// Close puts back what Measure changed, unless an operator has taken over, and
+	// lets go of the instrument, all within seconds. A later Measure connects again.
 	Close() error
 }
 
@@ -69,13 +85,52 @@ type Task struct {
 	Station, Center string
 	Priority        int
 
+	// StartHz and StopHz are the range of FSCAN, WB_FQ and WB_DF.
 	StartHz, StopHz, StepHz float64
-	IFBWHz, RBWHz           float64
+	// FrequencyHz is that of FIXFQ, IF_FQ, FIXDF and IF_DF, and SpanHz the width of an IF spectrum.
+	FrequencyHz, SpanHz float64
+	// FrequenciesHz are those of MSCAN. None repeats.
+	FrequenciesHz []float64
+
+	IFBWHz, RBWHz, DFBWHz float64
 	// Detector is peak, average, rms, sample or quasi-peak.
 	Detector string
 	// Polarization is horizontal, vertical or circular.
 	Polarization string
+	// Demodulation is FM, AM, PM, LSB, USB, SSB or CW.
+	Demodulation string
+	// AttenuationDB and SquelchDB, which is in dBµV, are nil unless given.
+	AttenuationDB, SquelchDB *float64
+	// Integration is the time behind one reading or bearing.
+	Integration time.Duration
+	// DFMode is normal, continuous or gate.
+	DFMode string
+
+	// Audio asks for the demodulated sound, and Modulation for the kind of modulation to be recognised.
+	Audio, Modulation bool
+	// Channels are listened to within WB_FQ or WB_DF.
+	Channels []Channel
 }
+
+// Channel is a narrowband channel of a wideband task.
+type Channel struct {
+	Name                        string
+	FrequencyHz, SpanHz, IFBWHz float64
+	Demodulation                string
+	Audio                       bool
+}
+
+// The readings that several instruments give, so that each has one name.
+var (
+	ReadingLevel         = frame.Reading{Name: "level", Unit: string(frame.DBMicrovolt)}
+	ReadingFieldStrength = frame.Reading{Name: "field_strength", Unit: string(frame.DBMicrovoltPerMetre)}
+	ReadingOffset        = frame.Reading{Name: "frequency_offset", Unit: "Hz"}
+	ReadingAzimuth       = frame.Reading{Name: "azimuth", Unit: "deg"}
+	ReadingElevation     = frame.Reading{Name: "elevation", Unit: "deg"}
+	ReadingCompass       = frame.Reading{Name: "compass", Unit: "deg"}
+	// ReadingQuality is that of a bearing, on the receiver's own scale.
+	ReadingQuality = frame.Reading{Name: "quality"}
+)
 
 // Errors that a driver wraps, to tell the agent what kind of trouble it met.
 // Any other error is taken for a fault of the link.
