@@ -98,9 +98,6 @@ func DecodeBatch(dst []Frame, batch []byte, metas *MetaCache) ([]Frame, error) {
 	var known []*Meta
 	var f Frame
 	for len(r.rest) > 0 {
-		if max(len(frames)-len(dst), len(known)) > MaxBatchFrames {
-			return dst, fmt.Errorf("the batch has over %d frames", MaxBatchFrames)
-		}
 		switch entry := r.byte(); entry {
 		case entryMeta:
 			meta, err := metas.Parse(r.sized(), r.sized())
@@ -121,6 +118,9 @@ func DecodeBatch(dst []Frame, batch []byte, metas *MetaCache) ([]Frame, error) {
 			frames = append(frames, f)
 		default:
 			r.fail(fmt.Errorf("the batch has an entry of unknown kind %d", entry))
+		}
+		if max(len(frames)-len(dst), len(known)) > MaxBatchFrames {
+			return dst, fmt.Errorf("the batch has over %d frames", MaxBatchFrames)
 		}
 	}
 	if r.err != nil {

@@ -172,6 +172,9 @@ func (c *Content) decodeSection(section byte, body []byte) (err error) {
 	case sectionQualities:
 		c.Qualities, err = levels.Decode(c.Qualities, body)
 	case sectionReadings:
+		if len(body)%4 != 0 {
+			return errTruncated
+		}
 		for ; len(body) >= 4; body = body[4:] {
 			c.Readings = append(c.Readings, math.Float32frombits(binary.BigEndian.Uint32(body)))
 		}

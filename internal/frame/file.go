@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -83,7 +84,18 @@ func readSized(in io.Reader) ([]byte, error) {
 	if size > MaxBatchBytes {
 		return nil, fmt.Errorf("a batch claims %d bytes", size)
 	}
+	if size == 0 {
+		return nil, expectEnd(in)
+	}
 	batch := make([]byte, size)
 	_, err := io.ReadFull(in, batch)
 	return batch, err
+}
+
+// expectEnd keeps a length that the disk has zeroed from passing for the end of the file.
+func expectEnd(in io.Reader) error {
+	if _, err := io.ReadFull(in, make([]byte, 1)); !errors.Is(err, io.EOF) {
+		return cmp.Or(err, errors.New("more follows its end mark"))
+	}
+	return nil
 }

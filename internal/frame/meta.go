@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -186,13 +187,10 @@ func ParseMeta(summaryJSON, settingsJSON []byte) (*Meta, error) {
 		return nil, fmt.Errorf("summary and settings take %d bytes, and the limit is %d", size, MaxMetaBytes)
 	}
 	m := &Meta{SummaryJSON: summaryJSON, SettingsJSON: settingsJSON}
-	// Go matches keys in any letter case and other readers do not, so the station,
-	// which decides who may write the frame, is also read by its exact key.
-	var exact map[string]any
-	if err := errors.Join(json.Unmarshal(summaryJSON, &m.Summary), json.Unmarshal(summaryJSON, &exact)); err != nil {
+	if err := json.Unmarshal(summaryJSON, &m.Summary); err != nil {
 		return nil, fmt.Errorf("summary: %w", err)
 	}
-	if exact["station"] != m.Summary.Station {
+	if !slices.Equal(stationKeys(summaryJSON), []string{"station"}) {
 		return nil, errors.New("summary: it must name exactly one station")
 	}
 	if err := m.Summary.check(); err != nil {
@@ -205,6 +203,22 @@ func ParseMeta(summaryJSON, settingsJSON []byte) (*Meta, error) {
 		return nil, fmt.Errorf("settings: %w", err)
 	}
 	return m, nil
+}
+
+// stationKeys returns the keys of a valid summary that some reader may take for
+// the station, which decides who may write the frame. Readers differ on letter
+// case, and on which of two equal keys counts.
+func stationKeys(summaryJSON []byte) (keys []string) {
+	decoder := json.NewDecoder(bytes.NewReader(summaryJSON))
+	_, err := decoder.Token() // the opening brace
+	for err == nil && decoder.More() {
+		token, _ := decoder.Token()
+		if key, _ := token.(string); strings.EqualFold(key, "station") {
+			keys = append(keys, key)
+		}
+		err = decoder.Decode(new(json.RawMessage))
+	}
+	return keys
 }
 
 func (s *Summary) check() error {
