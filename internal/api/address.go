@@ -14,6 +14,7 @@ const DefaultPort = "8751"
 
 // HostPort turns a center's address, typed as HOST, HOST:PORT or an https:// URL, into HOST:PORT.
 func HostPort(typed, defaultPort string) (string, error) {
+	typed = strings.TrimSpace(typed)
 	if net.ParseIP(typed) != nil {
 		return net.JoinHostPort(typed, defaultPort), nil
 	}
@@ -22,11 +23,16 @@ func HostPort(typed, defaultPort string) (string, error) {
 		full = "https://" + typed
 	}
 	u, err := url.Parse(full)
-	if err == nil && u.Scheme == "https" && u.Hostname() != "" && u.User == nil && strings.Trim(u.Path, "/") == "" {
+	if err == nil && u.Scheme == "https" && isHost(u.Hostname()) && u.User == nil && strings.Trim(u.Path, "/") == "" {
 		port := cmp.Or(u.Port(), defaultPort)
 		if number, err := strconv.ParseUint(port, 10, 16); err == nil && number > 0 {
 			return net.JoinHostPort(u.Hostname(), port), nil
 		}
 	}
 	return "", fmt.Errorf("%q is not a center's address; write HOST, HOST:PORT or https://HOST:PORT", typed)
+}
+
+// isHost reports whether a host can go back into a URL as it is.
+func isHost(host string) bool {
+	return net.ParseIP(host) != nil || host != "" && !strings.ContainsAny(host, "%:[]")
 }

@@ -9,7 +9,11 @@ import (
 	"time"
 )
 
-var leadingDays = regexp.MustCompile(`^(\d{1,5}(?:\.\d+)?)d`)
+var (
+	leadingDays = regexp.MustCompile(`^(\d{1,5}(?:\.\d+)?)d`)
+	// splitNumber finds "1 30m", which without its space would be 130 minutes.
+	splitNumber = regexp.MustCompile(`[\d.][\s\pZ]+[\d.]`)
+)
 
 // ParseDuration reads a length of time such as "90s", "2h", "1h 30m" or "7d".
 func ParseDuration(text string) (time.Duration, error) {
@@ -24,7 +28,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		}
 	}
 	d, err := time.ParseDuration(rest)
-	if total := days*float64(day) + float64(d); err != nil || d < 0 || total >= math.MaxInt64 {
+	if total := days*float64(day) + float64(d); err != nil || d < 0 || total >= math.MaxInt64 || splitNumber.MatchString(text) {
 		return 0, fmt.Errorf("%q is not a length of time; write it like 90s, 15m, 2h or 7d", text)
 	}
 	return time.Duration(days*float64(day)) + d, nil
@@ -43,7 +47,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if strings.EqualFold(text, "now") {
 		return now, nil
 	}
-	if ago, err := ParseDuration(strings.TrimSuffix(text, "ago")); err == nil && ago > 0 {
+	if ago, err := ParseDuration(strings.TrimSuffix(strings.ToLower(text), "ago")); err == nil && ago > 0 {
 		return now.Add(-ago), nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write it like 2027-01-31T08:00:00+08:00, 2027-01-31 (UTC) or 2h (ago)", text)

@@ -82,6 +82,7 @@ func (j *JSON) sharedFields(meta *frame.Meta) []byte {
 		StepHz   *float64        `json:"step_hz,omitempty"`
 		Readings []frame.Reading `json:"reading_units,omitempty"`
 	}{Summary: meta.Summary, Settings: meta.Settings, Readings: meta.Settings.Readings}
+	fields.Settings.Readings = nil // "readings" is the key of the values
 	if s := &meta.Settings; s.Points > 0 && len(s.FrequenciesHz) == 0 {
 		fields.StartHz = &s.StartHz
 		if len(s.Segments) == 0 {
@@ -101,7 +102,10 @@ func appendName(dst []byte, name string) []byte {
 }
 
 func appendField(dst []byte, name string, value any) []byte {
-	text, _ := json.Marshal(value) // only text, and what was parsed from JSON
+	text, err := json.Marshal(value)
+	if err != nil { // Go reads some times that it will not write
+		return appendField(dst, "error", err.Error())
+	}
 	return append(appendName(dst, name), text...)
 }
 
