@@ -1,0 +1,137 @@
+// Package analysersim simulates swept analysers. It shares no code or data with their driver.
+package analysersim
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"rfgate/drivers/scene"
+)
+
+// inputBufferBytes is the longest line that the instrument takes.
+const inputBufferBytes = 4096
+
+type model struct {
+	identity             string
+	lowestHz, highestHz  float64
+	points               int
+	minPoints, maxPoints int
+	// basic is a low-cost instrument: text only, sent within a block, and no command for points.
+	basic bool
+}
+
+var models = map[string]model{
+	"keysight-x": {identity: "Keysight Technologies,N9020B,SIMULATED,A.33.03", highestHz: 26.5e9, lowestHz: 10, points: 1001, minPoints: 1, maxPoints: 40001},
+	"generic":    {identity: "rfgate,Basic analyser,SIMULATED,1.0", highestHz: 3.2e9, lowestHz: 9e3, points: 601, basic: true},
+}
+
+// Models returns the names that Server.Model takes.
+func Models() []string { return slices.Sorted(maps.Keys(models)) }
+
+// Server is one instrument, whose state all its connections share. Set its
+// fields before it first serves.
+type Server struct {
+	// Source gives dBµV. Once it has no more sweeps, the instrument refuses to start one.
+	Source scene.Source
+	// Model is one of Models. The default is keysight-x.
+	Model string
+	// SweepTime is how long each sweep takes.
+	SweepTime time.Duration
+	// MaxPoints, if set, replaces the model's most points in a sweep, or its fixed number.
+	MaxPoints int
+
+	once       sync.Once
+	instrument *instrument
+	err        error
+}
+
+func (s *Server) powerOn() error {
+	s.once.Do(func() {
+		m, known := models[strings.ToLower(cmp.Or(s.Model, "keysight-x"))]
+		if !known {
+			s.err = fmt.Errorf("%q is not a simulated model; use one of %v", s.Model, Models())
+			return
+		}
+		if s.MaxPoints > 0 {
+			m.points, m.maxPoints = s.MaxPoints, s.MaxPoints
+		}
+		s.instrument = &instrument{model: m, source: s.Source, sweepTime: s.SweepTime}
+		if s.Source == nil {
+			s.instrument.source = scene.NewAir(0)
+		}
+		s.instrument.preset()
+	})
+	return s.err
+}
+
+// Serve answers connections until ctx ends, and then returns nil. It closes ln and every connection.
+func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
+	defer ln.Close()
+	if err := s.powerOn(); err != nil {
+		return err
+	}
+	var connections sync.WaitGroup
+	defer connections.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = ln.Close() })
+	for {
+		conn, err := ln.Accept()
+		if err != nil {
+			return unlessEnded(ctx, err)
+		}
+		connections.Go(func() { _ = s.ServeStream(ctx, conn) }) // a client's fault ends only its connection
+	}
+}
+
+// ServeStream answers on one stream until that or ctx ends, and then returns nil. It closes rw.
+func (s *Server) ServeStream(ctx context.Context, rw io.ReadWriteCloser) error {
+	defer rw.Close()
+	if err := s.powerOn(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = rw.Close() })()
+	in := bufio.NewReaderSize(rw, inputBufferBytes)
+	var reply []byte
+	for overrun := false; ; {
+		line, err := in.ReadSlice('\n')
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			overrun = true
+		case err != nil:
+			return unlessEnded(ctx, err)
+		case overrun:
+			overrun = false
+			s.instrument.overrun()
+		default:
+			if reply = s.instrument.execute(ctx, reply[:0], string(line)); len(reply) == 0 {
+				continue
+			}
+			if _, err := rw.Write(reply); err != nil {
+				return unlessEnded(ctx, err)
+			}
+		}
+	}
+}
+
+func unlessEnded(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}

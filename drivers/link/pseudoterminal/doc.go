@@ -1,0 +1,2 @@
+// Package pseudoterminal gives a simulator a serial port without hardware.
+package pseudoterminal
