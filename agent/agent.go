@@ -63,7 +63,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) 
 	defer target.Close()
 	a.uplink = uplink.New(a.queue, target, log)
 	for _, receiver := range cfg.Receivers {
-		r, err := newRunner(receiver, cfg, recorder, log)
+		r, err := newRunner(registry.New, receiver, cfg, recorder, log)
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) 
 	log.Info("started", "station", cfg.Station, "receivers", len(cfg.Receivers), "tasks", len(cfg.Tasks), "queued", a.queue.Stats().Queued)
 	recorder.recordPosition(cfg.Position)
 	var running sync.WaitGroup
-	running.Go(func() { a.serveStatus(ctx) })
+	running.Go(func() { a.serveLocal(ctx) })
 	running.Go(func() { a.uplink.Run(ctx) })
 	for _, r := range a.runners {
 		running.Go(func() { r.run(ctx) })

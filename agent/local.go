@@ -2,17 +2,16 @@ package agent
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"time"
 
-	"rfgate/agent/config"
 	"rfgate/internal/durable"
 )
 
@@ -20,16 +19,27 @@ const (
 	// localFile tells commands on this host where the agent listens.
 	localFile    = "agent.json"
 	localVersion = 1
-	localTimeout = 10 * time.Second
+	// localTimeout leaves time to put an instrument's settings back.
+	localTimeout = time.Minute
 	statusPath   = "/v1/status"
+	pausePath    = "/v1/pause"
 )
 
 type localState struct {
 	Listen string `json:"listen"`
+	// Token lets those who can read the data folder, and no other user or web page, change things.
+	Token string `json:"token"`
 }
 
-// serveStatus answers on loopback until ctx ends. No trouble here stops a station from measuring.
-func (a *agent) serveStatus(ctx context.Context) {
+type pauseRequest struct {
+	Receiver string `json:"receiver"`
+	// Length is 0 to resume.
+	Length time.Duration `json:"length_ns"`
+}
+
+// serveLocal answers on loopback until ctx ends. No trouble here stops a station from measuring.
+func (a *agent) serveLocal(ctx context.Context) {
+	defer func() { <-ctx.Done() }()
 	listener, err := net.Listen("tcp", a.config.Listen)
 	if err != nil {
 		a.log.Warn("the status address is taken, so a free port serves instead", "error", err)
@@ -37,11 +47,10 @@ func (a *agent) serveStatus(ctx context.Context) {
 	}
 	if err != nil {
 		a.log.Error("no status is served", "error", err)
-		<-ctx.Done()
 		return
 	}
-	path := filepath.Join(a.config.DataDir, localFile)
-	_ = durable.Save(path, localVersion, localState{Listen: listener.Addr().String()}) // commands fall back on the configuration
+	path, local := filepath.Join(a.config.DataDir, localFile), localState{Listen: listener.Addr().String(), Token: rand.Text()}
+	_ = durable.Save(path, localVersion, local) // the status is still found by the configuration
 	defer os.Remove(path)
 
 	mux := http.NewServeMux()
@@ -49,10 +58,35 @@ func (a *agent) serveStatus(ctx context.Context) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(a.status())
 	})
-	server := &http.Server{Handler: onlyByLoopbackName(mux), ReadTimeout: localTimeout}
+	mux.HandleFunc("POST "+pausePath, func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+local.Token)) != 1 {
+			http.Error(w, "only a user who can read the agent's data folder may do this", http.StatusForbidden)
+		} else if err := a.pause(r); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		}
+	})
+	server := &http.Server{Handler: onlyByLoopbackName(mux), ReadHeaderTimeout: localTimeout, IdleTimeout: localTimeout}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	_ = server.Serve(listener)
-	<-ctx.Done()
+}
+
+func (a *agent) pause(r *http.Request) error {
+	var request pauseRequest
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		return err
+	}
+	if request.Length < 0 || request.Length > MaxPause {
+		return fmt.Errorf("a pause lasts at most %d days; to stop for longer, remove the receiver's tasks", MaxPause/(24*time.Hour))
+	}
+	var names []string
+	for _, runner := range a.runners {
+		if runner.config.Name == request.Receiver {
+			runner.log.Info("paused", "for", request.Length)
+			return runner.pause.set(r.Context(), request.Length)
+		}
+		names = append(names, runner.config.Name)
+	}
+	return fmt.Errorf("the agent has no receiver %q; it has %q", request.Receiver, names)
 }
 
 // onlyByLoopbackName keeps out a web page that has pointed its own name at this host.
@@ -68,32 +102,4 @@ func onlyByLoopbackName(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// ErrNotRunning means that no agent answers for a configuration.
-var ErrNotRunning = errors.New("the agent is not running")
-
-// FetchStatus asks the agent that runs a configuration on this host.
-func FetchStatus(ctx context.Context, cfg *config.Config) (s Status, err error) {
-	local := localState{Listen: cfg.Listen}
-	err = durable.Load(filepath.Join(cfg.DataDir, localFile), localVersion, &local)
-	notRunning := fmt.Errorf("%w for %s; start it with: rfgate run", ErrNotRunning, cfg.Path)
-	if _, lockErr := os.Stat(filepath.Join(cfg.DataDir, lockFile)); errors.Is(err, fs.ErrNotExist) && errors.Is(lockErr, fs.ErrNotExist) {
-		return s, notRunning
-	}
-	ctx, cancel := context.WithTimeout(ctx, localTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+local.Listen+statusPath, nil)
-	if err != nil {
-		return s, err
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return s, notRunning
-	}
-	defer response.Body.Close()
-	if json.NewDecoder(response.Body).Decode(&s) != nil || s.Station != cfg.Station {
-		return Status{}, fmt.Errorf("%w as station %q: something else answers at %s", ErrNotRunning, cfg.Station, local.Listen)
-	}
-	return s, nil
 }

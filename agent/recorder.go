@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"rfgate/agent/config"
-	"rfgate/buffer"
 	"rfgate/drivers"
 	"rfgate/internal/frame"
 )
 
 // recorder gives measurements their identity and time, and queues them.
 type recorder struct {
-	queue    *buffer.Queue
+	queue    interface{ Add(frame.Frame) }
 	origin   uint64
 	sequence atomic.Uint64
 	// station is the Meta of frames that belong to no task.
@@ -23,6 +22,9 @@ func newRecorder(cfg *config.Config) (*recorder, error) {
 	station, err := frame.NewMeta(frame.Summary{Station: cfg.Station, ControllingCenter: cfg.Center}, frame.Settings{})
 	return &recorder{origin: frame.NewOrigin(), station: station}, err
 }
+
+// now is the station's time.
+func (r *recorder) now() time.Time { return time.Now().UTC() }
 
 // makeFrame encodes content into the memory of scratch.
 func (r *recorder) makeFrame(dataType frame.DataType, meta *frame.Meta, content frame.Content, scratch []byte) (frame.Frame, error) {
@@ -38,6 +40,14 @@ func (r *recorder) makeFrame(dataType frame.DataType, meta *frame.Meta, content 
 func (r *recorder) gapFrame(gap frame.Gap) frame.Frame {
 	f, _ := r.makeFrame(frame.TypeGap, r.station, frame.Content{Gap: &gap}, nil) // a gap is always valid
 	return f
+}
+
+// recordGap records time in which a task or a receiver measured nothing.
+func (r *recorder) recordGap(summary frame.Summary, gap frame.Gap) {
+	if meta, err := frame.NewMeta(summary, frame.Settings{}); err == nil {
+		f, _ := r.makeFrame(frame.TypeGap, meta, frame.Content{Gap: &gap}, nil)
+		r.queue.Add(f)
+	}
 }
 
 func (r *recorder) recordPosition(position *frame.Position) {

@@ -3,128 +3,232 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"rfgate/agent/config"
 	"rfgate/drivers"
-	"rfgate/drivers/registry"
-	"rfgate/internal/backoff"
 	"rfgate/internal/frame"
 )
 
-const (
-	firstRetry = 250 * time.Millisecond
-	// A link may return at any moment, while a refusal needs someone to act.
-	maxRetryLink, maxRetryRefused = 5 * time.Second, time.Minute
-	// turnLength is the least that a task keeps a shared receiver, so that setting it up is worthwhile.
-	turnLength = 2 * time.Second
-)
+// lookInterval is how often the schedule is looked at, so that a corrected clock is followed.
+const lookInterval = time.Second
 
-var errTurnOver = errors.New("the task's turn is over")
+// Why a turn ends, other than a failure.
+var (
+	errTurnOver    = errors.New("the turn is over")
+	errInterrupted = errors.New("the task's hours are over, or the receiver was paused")
+)
 
 // runner runs one receiver's tasks in turn. Each receiver has its own, so a bad one holds up no other.
 type runner struct {
 	config   config.Receiver
 	receiver drivers.Receiver
+	recorder *recorder
+	pause    *pause
 	log      *slog.Logger
+	skipped  atomic.Uint64
 
 	mu     sync.Mutex // guards what the status shows
 	device string
 	tasks  []*task
 }
 
-type task struct {
-	config   config.Task
-	recorder *taskRecorder
-	// due is when the task may run next. The one that has been due longest goes first.
-	due      time.Time
-	failures int
-	status   TaskStatus
-}
-
-func newRunner(receiver config.Receiver, cfg *config.Config, recorder *recorder, log *slog.Logger) (*runner, error) {
-	r := &runner{config: receiver, log: log.With("receiver", receiver.Name)}
+func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Config, recorder *recorder, log *slog.Logger) (*runner, error) {
+	r := &runner{config: receiver, recorder: recorder, log: log.With("receiver", receiver.Name)}
 	for _, t := range cfg.Tasks {
 		if t.Receiver == receiver.Name {
 			status := TaskStatus{Name: t.Name, Function: t.Parts[0].Function, State: stateStarting}
-			r.tasks = append(r.tasks, &task{config: t, recorder: recorder.forTask(t, receiver), status: status})
+			r.tasks = append(r.tasks, &task{config: t, recorder: recorder.forTask(t, receiver), patience: firstPatience, status: status})
 		}
 	}
 	endpoint := receiver.Endpoint
-	endpoint.Log = r.log
+	endpoint.Log, endpoint.StateDir = r.log, receiverDir(cfg.DataDir, receiver.Name)
+	endpoint.Skipped = func(bytes int) { r.skipped.Add(uint64(bytes)) }
+	r.pause = loadPause(endpoint.StateDir, recorder.now)
 	var err error
-	r.receiver, err = registry.New(endpoint)
+	r.receiver, err = driver(endpoint)
 	return r, err
 }
 
 func (r *runner) run(ctx context.Context) {
-	defer r.receiver.Close()
-	for len(r.tasks) > 0 {
-		t := slices.MinFunc(r.tasks, func(a, b *task) int { return a.due.Compare(b.due) })
-		if !backoff.Sleep(ctx, time.Until(t.due)) {
-			return
+	holding := false
+	release := func() {
+		if holding {
+			if err := r.receiver.Close(); err != nil {
+				r.log.Debug("the receiver was not released cleanly", "error", err)
+			}
 		}
+		holding = false
+	}
+	for ctx.Err() == nil {
+		t, wait := r.next()
+		if t == nil {
+			release()
+			r.pause.idle(ctx, min(wait, lookInterval))
+			continue
+		}
+		holding = true
 		err := r.takeTurn(ctx, t)
-		t.due = time.Now()
-		if ctx.Err() == nil && !errors.Is(err, errTurnOver) {
-			_ = r.receiver.Close() // the next turn starts from a clean connection
-			t.due = t.due.Add(r.failed(t, err))
+		if t.waitingSince = time.Now(); ctx.Err() == nil && !errors.Is(err, errTurnOver) && !errors.Is(err, errInterrupted) {
+			r.failed(t, err)
+			release() // the next turn starts from a clean connection
 		}
+	}
+	release()
+	for _, t := range r.tasks {
+		t.endOutage(r.recorder.now())
 	}
 }
 
-// takeTurn measures until another task is due and this one has had its turn.
+// next returns the due task that has waited longest, or else how long until one is due.
+func (r *runner) next() (next *task, wait time.Duration) {
+	paused, ended := r.pause.check()
+	if ended != nil {
+		summary := r.recorder.station.Summary
+		summary.Receiver = r.config.Name
+		r.recorder.recordGap(summary, *ended)
+		r.log.Info("the pause is over")
+	}
+	now, wait := r.recorder.now(), lookInterval
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tasks {
+		dueIn, ever := t.dueIn(now)
+		switch {
+		case !ever:
+			r.rest(t, stateEnded, now)
+		case paused:
+			r.rest(t, statePaused, now)
+			continue
+		case dueIn > 0 && (t.failures == 0 || t.config.Schedule.Opens(now).After(now)):
+			r.rest(t, stateWaiting, now)
+		case dueIn <= 0 && (next == nil || t.waitingSince.Before(next.waitingSince)):
+			next = t
+		}
+		wait = min(wait, dueIn)
+	}
+	return next, wait
+}
+
+func (r *runner) rest(t *task, state string, now time.Time) {
+	t.endOutage(now)
+	t.status.State, t.status.Error = state, ""
+}
+
+// takeTurn measures until the task has had its turn and has no more to do, or another is due.
 func (r *runner) takeTurn(ctx context.Context, t *task) error {
-	started := time.Now()
-	return drivers.MeasureParts(ctx, r.receiver, t.config.Parts, func(m *drivers.Measurement) error {
-		if err := t.recorder.record(m); err != nil || m.Type != frame.TypeData {
+	began, s := r.recorder.now(), t.config.Schedule
+	ctx, end := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer end(nil)
+	watching.Go(func() { end(r.watchTurn(ctx, s.Closes(began), t)) })
+	watchdog := time.AfterFunc(t.patience, func() { end(errSilent) })
+	defer watchdog.Stop()
+
+	last := time.Now()
+	var first, lookedForOthers time.Time
+	err := drivers.MeasureParts(ctx, r.receiver, t.config.Parts, func(m *drivers.Measurement) error {
+		if err := t.recorder.record(m); err != nil || m.Type != frame.TypeData || m.Setup.Channel != "" {
 			return err
 		}
 		now := time.Now()
+		t.noteWait(now.Sub(last))
+		watchdog.Reset(t.patience)
 		r.measured(t, m, now)
-		if now.Sub(started) >= turnLength && slices.ContainsFunc(r.tasks, func(other *task) bool { return other != t && other.due.Before(now) }) {
+		if last = now; first.IsZero() {
+			first, t.lastRun = now, began
+		}
+		switch {
+		case now.Sub(first) < t.turn():
+		case s.Interval > 0:
 			return errTurnOver
+		case now.Sub(lookedForOthers) >= lookInterval/10:
+			if lookedForOthers = now; r.anotherIsDue(t) {
+				return errTurnOver
+			}
 		}
 		return nil
 	})
+	if cause := context.Cause(ctx); errors.Is(cause, errSilent) {
+		return fmt.Errorf("%w for %s", cause, t.patience.Round(time.Second))
+	} else if cause != nil {
+		return cause
+	}
+	return err
+}
+
+// watchTurn returns when the turn must be cut short, or is over.
+func (r *runner) watchTurn(ctx context.Context, closes time.Time, t *task) error {
+	for {
+		now := r.recorder.now()
+		if r.pause.requested() || t.config.Schedule.Opens(now).After(now) {
+			return errInterrupted
+		}
+		wait := lookInterval
+		if now.Before(closes) {
+			wait = min(wait, closes.Sub(now))
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-r.pause.changed:
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (r *runner) anotherIsDue(running *task) bool {
+	now := r.recorder.now()
+	for _, t := range r.tasks {
+		if t == running {
+			continue
+		}
+		if dueIn, _ := t.dueIn(now); dueIn <= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *runner) measured(t *task, m *drivers.Measurement, now time.Time) {
+	if t.failures > 0 || t.status.Measurements == 0 {
+		r.log.Info("measuring", "task", t.config.Name, "device", m.Setup.Device)
+		t.endOutage(r.recorder.now())
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if t.status.State != stateMeasuring {
-		r.log.Info("measuring", "task", t.config.Name, "device", m.Setup.Device)
-	}
-	r.device, t.failures = m.Setup.Device, 0
+	r.device = m.Setup.Device
 	t.status.State, t.status.Error, t.status.LastMeasured = stateMeasuring, "", now
 	t.status.Measurements++
 }
 
-// failed notes why a task stopped, and returns how long it should wait.
-func (r *runner) failed(t *task, err error) time.Duration {
-	state, maxRetry := stateFailing, maxRetryLink
-	if errors.Is(err, drivers.ErrRefused) {
-		state, maxRetry = stateRefused, maxRetryRefused
-	} else if errors.Is(err, drivers.ErrBusy) {
-		state = stateHeld
+func (r *runner) failed(t *task, err error) {
+	since := r.recorder.now()
+	if errors.Is(err, errSilent) {
+		since = since.Add(-t.patience)
 	}
+	state := t.noteFailure(err, since)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if t.status.State != state {
 		r.log.Warn("cannot measure; retrying for ever", "task", t.config.Name, "error", err)
 	}
-	t.failures++
 	t.status.State, t.status.Error = state, err.Error()
-	return backoff.Delay(t.failures, firstRetry, maxRetry)
 }
 
 func (r *runner) status() ReceiverStatus {
+	s := ReceiverStatus{
+		Name: r.config.Name, Address: r.config.Endpoint.Address, Tasks: []TaskStatus{},
+		SkippedBytes: r.skipped.Load(), PausedUntil: r.pause.until(),
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := ReceiverStatus{Name: r.config.Name, Address: r.config.Endpoint.Address, Device: r.device, Tasks: []TaskStatus{}}
+	s.Device = r.device
 	for _, t := range r.tasks {
 		s.Tasks = append(s.Tasks, t.status)
 	}

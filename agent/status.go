@@ -2,6 +2,8 @@ package agent
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"rfgate/buffer"
@@ -35,6 +37,9 @@ type ReceiverStatus struct {
 	Address string       `json:"address"`
 	Device  string       `json:"device,omitempty"`
 	Tasks   []TaskStatus `json:"tasks"`
+	// SkippedBytes came from the receiver in this run, and made no sense.
+	SkippedBytes uint64    `json:"skipped_bytes"`
+	PausedUntil  time.Time `json:"paused_until,omitzero"`
 }
 
 // TaskStatus is one task in this run of the agent.
@@ -51,6 +56,10 @@ type TaskStatus struct {
 const (
 	stateStarting  = "starting"
 	stateMeasuring = "measuring"
+	stateWaiting   = "waiting"
+	statePaused    = "paused"
+	stateEnded     = "ended"
+	stateSilent    = "silent"
 	stateFailing   = "failing"
 	stateRefused   = "refused"
 	stateHeld      = "held"
@@ -65,6 +74,7 @@ type Problem struct {
 
 var taskProblems = map[string]Problem{
 	stateFailing: {Name: "receiver_unreachable", Remedy: "check its power, cable and address; the agent reconnects by itself"},
+	stateSilent:  {Name: "receiver_silent", Remedy: "check the receiver, and any firewall on its data stream; the agent reopens it by itself"},
 	stateRefused: {Name: "task_refused", Remedy: "correct the configuration and restart the agent"},
 	stateHeld:    {Name: "receiver_held", Remedy: "none is needed; the task resumes when the receiver is free"},
 }
@@ -85,6 +95,10 @@ func (a *agent) status() Status {
 	}
 	if s.DiskError != "" {
 		s.Problems = append(s.Problems, Problem{"disk_failing", s.DiskError, "free or replace the disk; until then new frames wait only in memory"})
+	}
+	refused := filepath.Join(QueueDir(a.config.DataDir), buffer.RefusedFolder)
+	if files, _ := os.ReadDir(refused); len(files) > 0 {
+		s.Problems = append(s.Problems, Problem{"frames_set_aside", fmt.Sprintf("%s holds frames that could not be stored", refused), "the gap records at the center say why; take the files there or delete them"})
 	}
 	for _, r := range a.runners {
 		receiver := r.status()

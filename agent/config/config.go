@@ -14,7 +14,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
+	"rfgate/agent/schedule"
 	"rfgate/drivers"
 	"rfgate/internal/frame"
 )
@@ -43,7 +45,7 @@ type Config struct {
 // Receiver is one instrument.
 type Receiver struct {
 	Name string
-	// Endpoint leaves its Log to the caller.
+	// Endpoint leaves its Log, Trace, Skipped and StateDir to the caller.
 	Endpoint drivers.Endpoint
 	Antenna  string
 }
@@ -53,7 +55,8 @@ type Task struct {
 	Name, Receiver, Service string
 	Tags                    map[string]string
 	// Parts is one drivers.Task, or one per segment in order of frequency, each complete.
-	Parts []drivers.Task
+	Parts    []drivers.Task
+	Schedule schedule.Schedule
 }
 
 // Checks are the questions that only other packages can answer. A nil one is skipped.
@@ -92,6 +95,12 @@ func Parse(path string, text []byte, checks Checks) (*Config, error) {
 	}
 	return config, nil
 }
+
+// ProfileDir is where the technician's instrument profiles are, given the configuration's path.
+func ProfileDir(path string) string { return filepath.Join(filepath.Dir(path), "profiles") }
+
+// DefaultYield is how long an operator must leave an instrument alone, unless the receiver says otherwise.
+const DefaultYield = 10 * time.Minute
 
 // DefaultPath is where station.toml is unless --config says otherwise.
 func DefaultPath() string { return platformPath("/etc/rfgate/station.toml", "station.toml") }

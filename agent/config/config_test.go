@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -109,7 +110,8 @@ func TestLoadReadsEveryKey(t *testing.T) {
 		ClockServers: []string{"ntp.example.net:123", "192.0.2.1:1123", "[2001:db8::1]:123"},
 		Receivers: []config.Receiver{{
 			Name: "rx1", Antenna: "discone",
-			Endpoint: drivers.Endpoint{Address: "rmtp://192.0.2.5:5150", User: "op", Password: " 12 ", Model: "generic"},
+			Endpoint: drivers.Endpoint{Address: "rmtp://192.0.2.5:5150", User: "op", Password: " 12 ", Model: "generic",
+				ProfileDir: filepath.Join(dir, "profiles"), YieldFor: config.DefaultYield},
 		}},
 		Tasks: []config.Task{{
 			Name: "fm", Receiver: "rx1", Service: "broadcasting", Tags: map[string]string{"Site": "roof", "year": "2027"},
@@ -220,5 +222,45 @@ func BenchmarkParse(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestFunctionAndScheduleKeys(t *testing.T) {
+	got := parse(t, `station = "s"
+time_zone = "Asia/Shanghai"
+[[receiver]]
+name = "rx1"
+address = "rmtp://192.0.2.5"
+[[task]]
+name = "t"
+function = "if_df"
+frequency = "97.1 MHz"
+span = "200k"
+frequencies = ["243 MHz", "121.5 MHz"]
+channels = [{name = "tower", frequency = "118.1 MHz", demodulation = "am", audio = "Yes"}]
+dfbw = "15 kHz"
+df_mode = "Cont"
+integration = "100 ms"
+attenuation = "10dB"
+squelch = "off"
+audio = true
+interval = "1 hour"
+duration = "30s"
+hours = ["8:30-12:00", "22-6"]
+from = 2027-05-01T08:00:00Z
+until = 2027-05-31
+`).Tasks[0]
+	ten := 10.0
+	want := drivers.Task{
+		Function: frame.IFDirection, Station: "s", FrequencyHz: 97.1e6, SpanHz: 200e3, FrequenciesHz: []float64{121.5e6, 243e6},
+		Channels: []drivers.Channel{{Name: "tower", FrequencyHz: 118.1e6, Demodulation: "AM", Audio: true}},
+		DFBWHz:   15e3, DFMode: "continuous", Integration: 100 * time.Millisecond, AttenuationDB: &ten, Audio: true,
+	}
+	if !reflect.DeepEqual(got.Parts[0], want) {
+		t.Errorf("%+v", got.Parts[0])
+	}
+	s := got.Schedule
+	if text := fmt.Sprint(s.Interval, s.Duration, s.Hours, s.From.UTC(), s.Until.UTC()); text != "1h0m0s 30s [{510 720} {1320 360}] 2027-05-01 08:00:00 +0000 UTC 2027-05-31 16:00:00 +0000 UTC" {
+		t.Error(text)
 	}
 }

@@ -23,6 +23,7 @@ var receiverSchema = schema[Receiver]{"[[receiver]]", []key[Receiver]{
 	{"user", `"operator"`, secret, func(r *Receiver, v value) { r.Endpoint.User = v.string() }},
 	{"password", `"..."`, secret, func(r *Receiver, v value) { r.Endpoint.Password, _ = v.exact("text") }},
 	{"model", `"generic"`, optional, func(r *Receiver, v value) { r.Endpoint.Model = v.string() }},
+	{"yield", `"10m"`, optional, func(r *Receiver, v value) { r.Endpoint.YieldFor = v.duration() }},
 	{"antenna", `"discone"`, optional, func(r *Receiver, v value) { r.Antenna = v.string() }},
 }}
 
@@ -44,6 +45,7 @@ func (v value) address() string {
 func (s *stationDraft) readReceivers(v value) {
 	for _, n := range v.tables(receiverSchema.header) {
 		draft := &receiverDraft{}
+		draft.Endpoint.ProfileDir, draft.Endpoint.YieldFor = ProfileDir(v.file), DefaultYield
 		draft.fields = receiverSchema.read(v.reader, n, &draft.Receiver)
 		s.receivers = append(s.receivers, draft)
 	}

@@ -12,6 +12,8 @@ import (
 
 const exampleStart, exampleStop, exampleStep = `"88 MHz"`, `"108 MHz"`, `"25 kHz"`
 
+var sweeps = []frame.Function{frame.FrequencyScan, frame.WidebandSpectrum, frame.WidebandDirection}
+
 // segment is a range to sweep, in Hz: the task's own, or a further one.
 type segment struct {
 	start, stop, step float64
@@ -39,7 +41,7 @@ func (t *taskDraft) ranges(r *reader) []segment {
 	t.own.fields = f
 	switch {
 	case !f.lacks("start") || !f.lacks("stop"),
-		t.shared.Function == frame.FrequencyScan && len(all) == 0 && !f.doubtful["segments"]:
+		slices.Contains(sweeps, t.shared.Function) && len(all) == 0 && !f.doubtful["segments"]:
 		for _, end := range []string{"start", "stop"} {
 			if f.lacks(end) {
 				r.missing(f, taskSchema.header, end, knownKeys[end].example)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"rfgate/internal/frame"
 )
@@ -30,6 +31,7 @@ const (
 type stationDraft struct {
 	Config
 	position  frame.Position
+	zone      *time.Location
 	receivers []*receiverDraft
 	tasks     []*taskDraft
 	// receiversInDoubt is set if a mistake may have hidden a receiver or its name.
@@ -42,6 +44,7 @@ var stationSchema = schema[stationDraft]{topLevel, []key[stationDraft]{
 	{"center", `"510100"`, optional, func(s *stationDraft, v value) { s.Center = v.string() }},
 	{"latitude", "30.66", optional, func(s *stationDraft, v value) { s.position.Latitude = v.degrees(90, "south") }},
 	{"longitude", "104.06", optional, func(s *stationDraft, v value) { s.position.Longitude = v.degrees(180, "west") }},
+	{"time_zone", `"Asia/Shanghai"`, optional, func(s *stationDraft, v value) { s.zone = parsed(v, "text", timeZone) }},
 	{"data_dir", `"/var/lib/rfgate"`, optional, func(s *stationDraft, v value) {
 		s.DataDir = parsed(v, "text", func(dir string) (string, error) { return dataDir(v.file, dir) })
 	}},

@@ -24,6 +24,8 @@ type taskDraft struct {
 	shared   drivers.Task
 	own      segment
 	segments []segment
+
+	from, until moment
 }
 
 var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
@@ -34,10 +36,29 @@ var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"stop", exampleStop, optional, func(t *taskDraft, v value) { t.own.stop = v.tuning() }},
 	{"step", exampleStep, optional, func(t *taskDraft, v value) { t.own.step = v.width() }},
 	{"segments", `[{start = "118 MHz", stop = "137 MHz"}]`, optional, (*taskDraft).readSegments},
+	{"frequency", `"97.1 MHz"`, optional, func(t *taskDraft, v value) { t.shared.FrequencyHz = v.tuning() }},
+	{"span", `"200 kHz"`, optional, func(t *taskDraft, v value) { t.shared.SpanHz = v.width() }},
+	{"frequencies", `["121.5 MHz", "243 MHz"]`, optional, (*taskDraft).readFrequencies},
+	{"channels", `[{name = "tower", frequency = "118.1 MHz"}]`, optional, (*taskDraft).readChannels},
 	{"ifbw", `"120 kHz"`, optional, func(t *taskDraft, v value) { t.shared.IFBWHz = v.width() }},
 	{"rbw", `"30 kHz"`, optional, func(t *taskDraft, v value) { t.shared.RBWHz = v.width() }},
+	{"dfbw", `"15 kHz"`, optional, func(t *taskDraft, v value) { t.shared.DFBWHz = v.width() }},
+	{"df_mode", `"continuous"`, optional, func(t *taskDraft, v value) { t.shared.DFMode = v.word(dfModes) }},
+	{"integration", `"100ms"`, optional, func(t *taskDraft, v value) { t.shared.Integration = v.duration() }},
+	{"demodulation", `"FM"`, optional, func(t *taskDraft, v value) { t.shared.Demodulation = v.word(demodulations) }},
+	{"attenuation", `"10 dB"`, optional, func(t *taskDraft, v value) { t.shared.AttenuationDB = v.decibels(0, 120, "auto", "db") }},
+	{"squelch", `"20 dBuV"`, optional, func(t *taskDraft, v value) {
+		t.shared.SquelchDB = v.decibels(-50, 150, "off", "dbuv", "dbµv", "dbμv")
+	}},
+	{"audio", "true", optional, func(t *taskDraft, v value) { t.shared.Audio = v.flag() }},
+	{"modulation", "true", optional, func(t *taskDraft, v value) { t.shared.Modulation = v.flag() }},
 	{"detector", `"peak"`, optional, func(t *taskDraft, v value) { t.shared.Detector = v.word(detectors) }},
 	{"polarization", `"vertical"`, optional, func(t *taskDraft, v value) { t.shared.Polarization = v.word(polarizations) }},
+	{"interval", `"15m"`, optional, func(t *taskDraft, v value) { t.Schedule.Interval = v.duration() }},
+	{"duration", `"30s"`, optional, func(t *taskDraft, v value) { t.Schedule.Duration = v.duration() }},
+	{"hours", `"08:00-20:00"`, optional, (*taskDraft).readHours},
+	{"from", `"2027-05-01"`, optional, func(t *taskDraft, v value) { t.from = v.moment() }},
+	{"until", `"2027-05-31"`, optional, func(t *taskDraft, v value) { t.until = v.moment() }},
 	{"service", `"broadcasting"`, optional, func(t *taskDraft, v value) { t.Service = v.string() }},
 	{"priority", "0", optional, func(t *taskDraft, v value) { t.shared.Priority = v.integer(0, maxPriority) }},
 	{tagsKey, `{campaign = "spring"}`, optional, (*taskDraft).readTags},
@@ -100,6 +121,8 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 		}
 		r.uniqueName(t.fields, t.Name, lines)
 		receiver := s.receiverOf(r, t, receivers)
+		t.checkFunctionKeys(r)
+		t.finishSchedule(r, s.zone)
 		t.shared.Station, t.shared.Center = s.Station, s.Center
 		// A driver is asked only about a task that is otherwise right, and refuses it once.
 		ask := receiver != nil && receiver.driver != nil && s.Station != ""

@@ -44,6 +44,12 @@ func printStatus(s agent.Status) error {
 	line("Uplink", "%s, last delivery %s", cmp.Or(s.Uplink.URL, "no center"), ago(s.Uplink.LastDelivery))
 	for _, r := range s.Receivers {
 		line("Receiver", "%s", strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", r.Name, r.Address, r.Device), ", "))
+		if !r.PausedUntil.IsZero() {
+			line("  Paused", "until %s", r.PausedUntil.Local().Format(time.DateTime))
+		}
+		if r.SkippedBytes > 0 {
+			line("  Skipped", "%d bytes that made no sense", r.SkippedBytes)
+		}
 		for _, t := range r.Tasks {
 			line("  Task", "%s (%s): %s, %d measured, the last %s", t.Name, t.Function, t.State, t.Measurements, ago(t.LastMeasured))
 		}

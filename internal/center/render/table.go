@@ -64,7 +64,11 @@ func describe(c *frame.Content, s *frame.Settings) string {
 		add("a message of %d bytes", len(c.Raw))
 	}
 	if g := c.Gap; g != nil {
-		add("gap from %s to %s, %d %s lost: %s", g.From.UTC().Format(timeLayout), g.To.UTC().Format(timeLayout), g.Frames, g.What, g.Detail)
+		add("gap from %s to %s", g.From.UTC().Format(timeLayout), g.To.UTC().Format(timeLayout))
+		if g.Frames > 0 {
+			add("%d %s lost", g.Frames, g.What)
+		}
+		add("%s", g.Detail)
 	}
 	return strings.Join(parts, ", ")
 }

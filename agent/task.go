@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"errors"
+	"time"
+
+	"rfgate/agent/config"
+	"rfgate/agent/schedule"
+	"rfgate/drivers"
+	"rfgate/internal/backoff"
+	"rfgate/internal/frame"
+)
+
+const (
+	firstRetry = 250 * time.Millisecond
+	// A link may return at any moment, while a refusal needs someone to act.
+	maxRetryLink, maxRetryRefused = 5 * time.Second, time.Minute
+
+	// defaultTurn is how long a task keeps a shared receiver, so that setting it up is worthwhile.
+	defaultTurn = 2 * time.Second
+
+	// A receiver is silent once it has taken silenceFactor times its longest wait so far, and
+	// leastPatience. Until a first measurement it gets firstPatience, doubled at each try, as a sweep may be slow.
+	silenceFactor                = 4
+	leastPatience, firstPatience = 15 * time.Second, time.Minute
+	mostPatience                 = 24 * time.Hour
+
+	// leastGap is the shortest interruption that is worth a gap record.
+	leastGap = 30 * time.Second
+)
+
+var errSilent = errors.New("the receiver is connected but sends no measurements")
+
+// task is a configured task and how it has fared. Only its runner's goroutine changes it.
+type task struct {
+	config   config.Task
+	recorder *taskRecorder
+
+	// Waiting is counted on the process's own clock, and the schedule on the station's time, which may be corrected.
+	waitingSince, retryAt time.Time
+	// lastRun is when the last run of a task with an interval began.
+	lastRun time.Time
+
+	failures    int
+	outage      *frame.Gap
+	longestWait time.Duration
+	patience    time.Duration
+	status      TaskStatus
+}
+
+// dueIn returns how long until the task should run, and whether it ever will.
+func (t *task) dueIn(now time.Time) (wait time.Duration, ever bool) {
+	s, earliest := t.config.Schedule, now
+	// Only a clock that was put back leaves the last run in the future.
+	if s.Interval > 0 && !t.lastRun.IsZero() && !t.lastRun.After(now) {
+		if next := s.NextInterval(t.lastRun); next.After(now) {
+			earliest = next
+		}
+	}
+	opens := s.Opens(earliest)
+	return max(opens.Sub(now), time.Until(t.retryAt)), opens != schedule.Never
+}
+
+// turn is the least time that a turn or run of the task lasts.
+func (t *task) turn() time.Duration {
+	if s := t.config.Schedule; s.Duration > 0 || s.Interval > 0 {
+		return s.Duration
+	}
+	return defaultTurn
+}
+
+// noteWait learns how long the receiver takes over a measurement.
+func (t *task) noteWait(wait time.Duration) {
+	t.longestWait = max(t.longestWait, wait)
+	t.patience = max(silenceFactor*t.longestWait, leastPatience)
+}
+
+// noteFailure sets the next try, and returns the state that the error means.
+func (t *task) noteFailure(err error, now time.Time) (state string) {
+	state, maxRetry := stateFailing, maxRetryLink
+	switch {
+	case errors.Is(err, drivers.ErrRefused):
+		state, maxRetry = stateRefused, maxRetryRefused
+	case errors.Is(err, drivers.ErrBusy):
+		state = stateHeld
+	case errors.Is(err, errSilent):
+		state, t.patience = stateSilent, min(2*t.patience, mostPatience)
+	}
+	t.failures++
+	t.retryAt = time.Now().Add(backoff.Delay(t.failures, firstRetry, maxRetry))
+	if t.outage == nil {
+		t.outage = &frame.Gap{From: now, What: whatMeasurements, Reason: taskProblems[state].Name, Detail: err.Error()}
+	}
+	return state
+}
+
+const whatMeasurements = "measurements"
+
+// endOutage records the time for which the task should have measured and could not.
+func (t *task) endOutage(now time.Time) {
+	if t.outage != nil && now.Sub(t.outage.From) >= leastGap {
+		t.outage.To = now
+		t.recorder.recordGap(t.recorder.summary, *t.outage)
+	}
+	t.outage, t.failures = nil, 0
+}
