@@ -53,10 +53,11 @@ func (q *Queue) saveLedger() error {
 func (q *Queue) restore() error {
 	var l ledger
 	ledgerErr := durable.Load(filepath.Join(q.dir, ledgerName), ledgerVersion, &l)
-	if errors.Is(ledgerErr, durable.ErrDamaged) {
-		q.log.Warn("the queue's ledger is damaged, so all queued files will be sent again; that makes no duplicates")
+	if errors.Is(ledgerErr, durable.ErrNewer) || errors.Is(ledgerErr, fs.ErrPermission) {
+		return ledgerErr // someone has just changed the program or its user, and can put that right
 	} else if ledgerErr != nil && !errors.Is(ledgerErr, fs.ErrNotExist) {
-		return ledgerErr
+		l = ledger{}
+		q.log.Warn("the queue's ledger is lost, so all queued files will be sent again; that makes no duplicates", "error", ledgerErr)
 	}
 	for _, batch := range l.Unreported {
 		if gaps, err := frame.DecodeBatch(nil, batch, &q.metas); err == nil && len(gaps) == 1 {
@@ -66,7 +67,7 @@ func (q *Queue) restore() error {
 	for _, s := range q.series {
 		s.seriesLedger = l.Series[s.name]
 		s.busy = slices.Clone(s.Settled)
-		if err := s.restoreFiles(q.dir); err != nil {
+		if err := q.restoreFiles(s); err != nil {
 			return err
 		}
 		q.accountForAbsent(s, ledgerErr == nil)
@@ -75,16 +76,18 @@ func (q *Queue) restore() error {
 	return nil
 }
 
-func (s *series) restoreFiles(dir string) error {
-	files, err := listFiles(dir, s.name)
+func (q *Queue) restoreFiles(s *series) error {
+	files, err := listFiles(q.dir, s.name)
 	if err != nil {
 		return err
 	}
 	for _, f := range files {
 		if f.length() == 0 {
 			found, err := f.read()
-			if err != nil {
+			if errors.Is(err, fs.ErrPermission) {
 				return err
+			} else if err != nil {
+				q.keepDamaged(f)
 			}
 			for _, r := range found {
 				f.include(r)

@@ -54,8 +54,10 @@ type Queue struct {
 	gaps          records
 	unreported    [][]byte
 	ledgerIsStale bool
-	writeErr      error
-	readErr       error
+	// liveOnly counts the parcels in a row that live frames have filled.
+	liveOnly int
+	writeErr error
+	readErr  error
 	// changed is closed, and replaced, when there may be more to take.
 	changed chan struct{}
 }

@@ -202,3 +202,32 @@ func BenchmarkThroughTheQueue(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "sweeps/s")
 }
+
+func TestLiveFramesThatFillEveryParcelStarveNothing(t *testing.T) {
+	r := newRig(t, 8000)
+	r.add(20)
+	r.reopen()
+	r.Add(r.options.GapFrame(frame.Gap{}))
+	r.accept(16)
+	var sweeps []int
+	var gaps []frame.Gap
+	for range 12 {
+		parcel := r.take(1024)
+		moreSweeps, moreGaps := r.numbers(parcel.Frames)
+		sweeps, gaps = append(sweeps, moreSweeps...), append(gaps, moreGaps...)
+		r.Delivered(parcel)
+	}
+	if wantSweeps(t, sweeps, []int{20, 21, 22, 0, 23, 24, 25, 1, 26, 27, 28, 2}); len(gaps) != 1 {
+		t.Errorf("gaps: %v", gaps)
+	}
+}
+
+func TestAnUnreadableLedgerStopsNothing(t *testing.T) {
+	r := newRig(t, 10)
+	r.add(5)
+	r.close()
+	path := filepath.Join(r.dir, "ledger.json")
+	testkit.Must(t, errors.Join(os.Remove(path), os.Symlink(path, path)))
+	sweeps, _ := r.drain()
+	wantSweeps(t, sweeps, upTo(0, 5))
+}

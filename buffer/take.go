@@ -11,6 +11,10 @@ import (
 // frames wait until the backlog has closed a hole.
 const maxHoles = 1000
 
+// liveShare is how many parts of the link live frames may take for each part that is left to
+// the rest: within a parcel or, where one frame fills a parcel, over several.
+const liveShare = 3
+
 // Parcel is frames on their way to the store. It ends in Delivered or Return.
 type Parcel struct {
 	Frames []frame.Frame
@@ -29,9 +33,11 @@ func (q *Queue) Take(ctx context.Context, maxBytes int) (*Parcel, error) {
 		q.mu.Lock()
 		p, raw := &Parcel{metas: map[*frame.Meta]bool{}}, q.series[rawSeries]
 		q.readErr = nil
-		if len(raw.Settled) < maxHoles {
-			// Live frames leave room, or on a slow link nothing else would ever move.
-			q.fill(p, rawSeries, raw.live, maxBytes*3/4)
+		if len(raw.Settled) < maxHoles && q.liveOnly < liveShare {
+			q.fill(p, rawSeries, raw.live, maxBytes*liveShare/(liveShare+1))
+		}
+		if q.liveOnly++; !p.full(maxBytes) {
+			q.liveOnly = 0
 		}
 		q.fill(p, derivedSeries, 0, maxBytes)
 		q.fill(p, rawSeries, 0, maxBytes)

@@ -2,11 +2,21 @@ package uplink
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"sync"
+	"time"
 
 	"rfgate/internal/api"
 	"rfgate/internal/frame"
+)
+
+const (
+	// rereadInterval is how soon a running agent follows a join.
+	rereadInterval = time.Second
+	// probeInterval is how often another of the center's addresses is tried while the usual one fails.
+	probeInterval = 15 * time.Second
 )
 
 // Center is the target that sends batches over HTTPS to the center that the station joined.
@@ -15,65 +25,92 @@ type Center struct {
 
 	mu         sync.Mutex
 	credential Credential
-	client     *api.Client
-	// recheck makes the next use read the credential again, so that a join needs no restart.
-	recheck bool
+	read       time.Time
+	// clients has one for each address. The usual one is the last that answered.
+	clients       []*api.Client
+	usual, probed int
+	// probeAt is zero while the usual address answers.
+	probeAt time.Time
 }
 
 // NewCenter works before the station has joined: frames then wait.
-func NewCenter(station, dataDir string) *Center {
-	return &Center{station: station, dataDir: dataDir, recheck: true}
-}
+func NewCenter(station, dataDir string) *Center { return &Center{station: station, dataDir: dataDir} }
 
-// Client returns a client with the station's credential.
-func (c *Center) Client() (*api.Client, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.recheck {
-		return c.client, nil
+// refresh follows the credential on disk.
+func (c *Center) refresh() error {
+	if len(c.clients) > 0 && time.Since(c.read) < rereadInterval {
+		return nil
 	}
+	c.read = time.Now()
 	credential, err := LoadCredential(c.dataDir)
-	switch {
-	case err != nil && c.client != nil, err == nil && credential == c.credential:
-		// What is in memory still serves, even if the disk has failed since.
-	case err != nil:
-		return nil, err
-	case credential.Station != c.station:
-		return nil, fmt.Errorf("the credential is for station %q, but the configuration says %q; correct that, or join again", credential.Station, c.station)
-	default:
-		client, err := credential.Client()
-		if err != nil {
-			return nil, err
-		}
-		if c.client != nil {
-			c.client.Close()
-		}
-		c.credential, c.client = credential, client
+	if err == nil && credential.Station != c.station {
+		err = fmt.Errorf("the credential is for station %q, but the configuration says %q; correct that, or join again", credential.Station, c.station)
 	}
-	c.recheck = false
-	return c.client, nil
+	if err != nil && len(c.clients) > 0 || err == nil && reflect.DeepEqual(credential, c.credential) {
+		return nil // what is in memory still serves, even if the disk has failed since
+	} else if err != nil {
+		return err
+	}
+	clients, err := credential.Clients()
+	if err == nil {
+		c.closeClients()
+		c.credential, c.clients, c.usual, c.probeAt = credential, clients, 0, time.Time{}
+	}
+	return err
 }
 
 // URL returns the center's URL, or why the station cannot send to one.
 func (c *Center) URL() (string, error) {
-	client, err := c.Client()
-	if err != nil {
-		return "", err
-	}
-	return client.URL, nil
-}
-
-// Reread makes the next use look for a new credential.
-func (c *Center) Reread() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recheck = true
+	if err := c.refresh(); err != nil {
+		return "", err
+	}
+	return c.clients[c.usual].URL, nil
+}
+
+// Call makes a request of the center, with the station's credential.
+func (c *Center) Call(ctx context.Context, path string, request, reply any) error {
+	client, err := c.chooseClient()
+	if err != nil {
+		return err
+	}
+	err = client.Call(ctx, path, request, reply)
+	_, refused := errors.AsType[*api.Error](err)
+	c.noteAnswer(client, err == nil || refused)
+	return err
+}
+
+func (c *Center) chooseClient() (*api.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.refresh(); err != nil {
+		return nil, err
+	}
+	if c.probeAt.IsZero() || time.Now().Before(c.probeAt) || len(c.clients) == 1 {
+		return c.clients[c.usual], nil
+	}
+	c.probeAt, c.probed = time.Now().Add(probeInterval), c.probed%(len(c.clients)-1)+1
+	return c.clients[(c.usual+c.probed)%len(c.clients)], nil
+}
+
+func (c *Center) noteAnswer(client *api.Client, answered bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range c.clients {
+		switch {
+		case c.clients[i] != client:
+		case answered:
+			c.usual, c.probeAt = i, time.Time{}
+		case i == c.usual && c.probeAt.IsZero():
+			c.probeAt = time.Now()
+		}
+	}
 }
 
 // Write implements Target.
 func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
-	client, err := c.Client()
-	if err != nil {
+	if _, err := c.URL(); err != nil {
 		return nil, err
 	}
 	// Frames queued under an earlier station id would get the whole batch refused, for ever.
@@ -90,8 +127,7 @@ func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refus
 		return refused, nil
 	}
 	var receipt api.Receipt
-	if err := client.Call(ctx, api.BatchesPath, frame.EncodeBatch(own), &receipt); err != nil {
-		c.Reread()
+	if err := c.Call(ctx, api.BatchesPath, frame.EncodeBatch(own), &receipt); err != nil {
 		return nil, err
 	}
 	for _, refusal := range receipt.Refused {
@@ -100,7 +136,7 @@ func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refus
 		}
 	}
 	if receipt.Stored+len(refused) != len(frames) {
-		return nil, fmt.Errorf("%s acknowledged %d of %d frames", client.URL, receipt.Stored, len(own))
+		return nil, fmt.Errorf("the center acknowledged %d of %d frames", receipt.Stored, len(own))
 	}
 	return refused, nil
 }
@@ -109,8 +145,12 @@ func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refus
 func (c *Center) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.client != nil {
-		c.client.Close()
-	}
+	c.closeClients()
 	return nil
+}
+
+func (c *Center) closeClients() {
+	for _, client := range c.clients {
+		client.Close()
+	}
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"rfgate/internal/api"
@@ -32,8 +34,9 @@ var ErrNotJoined = errors.New("this station has not joined a center; ask its adm
 // Credential lets one station write to one center.
 type Credential struct {
 	Station string `json:"station"`
-	URL     string `json:"url"`
-	Token   string `json:"token"`
+	// Addresses are the center's HOST:PORTs, the one that was seen to work first.
+	Addresses []string `json:"addresses"`
+	Token     string   `json:"token"`
 }
 
 // LoadCredential reads the credential in a data folder.
@@ -49,10 +52,47 @@ func LoadCredential(dataDir string) (c Credential, err error) {
 	return c, failure
 }
 
-// Client returns a client of the credential's center.
-func (c Credential) Client() (*api.Client, error) {
+// Clients returns a client for each of the center's addresses.
+func (c Credential) Clients() (clients []*api.Client, err error) {
 	token, err := api.ParseToken(c.Token)
-	return api.NewClient(c.URL, token), err
+	if err != nil || len(c.Addresses) == 0 {
+		return nil, errors.New("the credential is not valid; join again")
+	}
+	for _, address := range c.Addresses {
+		clients = append(clients, api.NewClient("https://"+address, token))
+	}
+	return clients, nil
+}
+
+// maxAddresses bounds how long it takes to try them all.
+const maxAddresses = 8
+
+func (c Credential) preferring(address string) Credential {
+	others := slices.DeleteFunc(slices.Clone(c.Addresses), func(other string) bool { return other == address })
+	c.Addresses = append([]string{address}, others[:min(len(others), maxAddresses-1)]...)
+	return c
+}
+
+// Move makes a joined station use another address, once its center has proved to be there.
+func Move(ctx context.Context, dataDir, typedAddress string) (Credential, error) {
+	credential, err := LoadCredential(dataDir)
+	if err != nil {
+		return credential, err
+	}
+	_, port, _ := net.SplitHostPort(credential.Addresses[0])
+	address, err := api.HostPort(typedAddress, port)
+	if err != nil {
+		return credential, err
+	}
+	credential = credential.preferring(address)
+	clients, err := credential.Clients()
+	if err == nil {
+		err = callOnce(ctx, clients[0], api.TimePath, nil)
+	}
+	if err != nil {
+		return credential, fmt.Errorf("%w; nothing was changed", err)
+	}
+	return credential, credential.save(dataDir)
 }
 
 type pendingJoin struct {
@@ -63,7 +103,7 @@ type pendingJoin struct {
 // Join spends a join code, and keeps the credential in the data folder. A running agent picks it up.
 func Join(ctx context.Context, code api.JoinCode, station, dataDir string) (Credential, error) {
 	if code.Station != station {
-		return Credential{}, fmt.Errorf("this code is for station %q, but the configuration says %q; correct one of them", code.Station, station)
+		return Credential{}, fmt.Errorf("this code is for station %q, but the configuration says %q; get a code for that id, or correct it (frames already measured under it are then set aside)", code.Station, station)
 	}
 	token, err := pendingToken(code, dataDir)
 	if err != nil {
@@ -73,12 +113,15 @@ func Join(ctx context.Context, code api.JoinCode, station, dataDir string) (Cred
 	request := api.JoinRequest{Station: station, CredentialSHA256: digest[:]}
 	var unreached []error
 	for _, address := range code.Addresses {
-		credential := Credential{Station: station, URL: "https://" + address, Token: token}
-		err := requestJoin(ctx, api.NewClient(credential.URL, code.Token), request)
+		credential := Credential{Station: station, Addresses: code.Addresses, Token: token}.preferring(address)
+		err := callOnce(ctx, api.NewClient("https://"+address, code.Token), api.JoinPath, request)
 		if refusal := (*api.Error)(nil); errors.As(err, &refusal) {
 			return Credential{}, err
 		} else if err == nil {
-			return credential, credential.save(dataDir)
+			if err := credential.save(dataDir); err != nil {
+				return Credential{}, fmt.Errorf("%w; mend that and try the same code again", err)
+			}
+			return credential, os.Remove(filepath.Join(dataDir, pendingName))
 		}
 		unreached = append(unreached, err)
 	}
@@ -99,18 +142,18 @@ func pendingToken(code api.JoinCode, dataDir string) (string, error) {
 	return pending.Token, durable.Save(path, credentialVersion, pending)
 }
 
-func requestJoin(ctx context.Context, client *api.Client, request api.JoinRequest) error {
+func callOnce(ctx context.Context, client *api.Client, path string, request any) error {
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
-	return client.Call(ctx, api.JoinPath, request, &struct{}{})
+	return client.Call(ctx, path, request, &struct{}{})
 }
 
 func (c Credential) save(dataDir string) error {
 	for _, name := range credentialNames {
 		if err := durable.Save(filepath.Join(dataDir, name), credentialVersion, c); err != nil {
-			return fmt.Errorf("keep the credential: %w; mend that and try the same code again", err)
+			return fmt.Errorf("keep the credential: %w", err)
 		}
 	}
-	return os.Remove(filepath.Join(dataDir, pendingName))
+	return nil
 }

@@ -3,36 +3,51 @@ package uplink
 import "time"
 
 const (
-	// batchTime is how long a batch should take. Live frames wait behind at most
-	// that, and it is all that a reset wastes.
+	// batchTime is how long a batch should take on top of the link's latency. Live
+	// frames wait behind at most that, and it is all that a reset wastes.
 	batchTime = 2 * time.Second
 	// The smallest batch is about one sweep. The largest keeps HBase's pipeline full.
 	minBatchBytes, firstBatchBytes, maxBatchBytes = 1 << 10, 8 << 10, 1 << 20
 	// patience is what a batch gets on top of four times its expected time.
 	patience = 15 * time.Second
-	// maxPatienceDoublings lets a store that needs minutes still answer.
-	maxPatienceDoublings = 4
+	// slowestLink, in bytes a second, and mostPatience bound a deadline that has been doubling.
+	slowestLink, mostPatience = 500, 2 * time.Minute
 )
 
 // pace fits batches to the link.
 type pace struct {
 	batchBytes int
-	timeouts   int
+	// latency is what a receipt takes however small the batch. Smaller batches would not shorten it.
+	latency        time.Duration
+	bytesPerSecond float64
+	timeouts       int
+}
+
+func newPace() pace {
+	return pace{batchBytes: firstBatchBytes, bytesPerSecond: firstBatchBytes / batchTime.Seconds()}
 }
 
 // deadline is how long to wait for a batch's receipt before taking the connection for dead.
 func (p *pace) deadline(bytes int) time.Duration {
-	expected := batchTime * time.Duration(bytes) / time.Duration(p.batchBytes)
-	return patience<<min(p.timeouts, maxPatienceDoublings) + 4*expected
+	const enoughDoublings = 10
+	seconds := (patience + 2*p.latency).Seconds() + 4*float64(bytes)/p.bytesPerSecond
+	seconds = min(seconds*float64(int(1)<<min(p.timeouts, enoughDoublings)), mostPatience.Seconds()+float64(bytes)/slowestLink)
+	return time.Duration(seconds * float64(time.Second))
 }
 
-func (p *pace) succeeded(bytes int, took time.Duration) {
-	if took < patience {
-		p.timeouts = 0
+func (p *pace) succeeded(bytes, frames int, took time.Duration) {
+	seconds := max(took.Seconds(), 1e-3)
+	p.timeouts, p.bytesPerSecond = 0, float64(bytes)/seconds
+	if smallest := frames == 1 || bytes <= 2*minBatchBytes; smallest || took < p.latency || p.latency == 0 {
+		p.latency = took
 	}
-	fitting := float64(bytes) * batchTime.Seconds() / max(took.Seconds(), 1e-3)
+	target := batchTime + p.latency
 	// A small batch that was quick says nothing about how much more the link would carry.
-	if took > batchTime || bytes >= p.batchBytes/2 {
+	if took > target || bytes >= p.batchBytes/2 {
+		fitting := p.bytesPerSecond * target.Seconds()
+		if took > target { // a batch overshoots by up to a frame, which must not hold the size up
+			fitting *= min(1, float64(p.batchBytes)/float64(bytes))
+		}
 		p.batchBytes = int(max(min(fitting, 2*float64(max(p.batchBytes, bytes)), maxBatchBytes), minBatchBytes))
 	}
 }

@@ -59,7 +59,7 @@ type Uplink struct {
 
 // New returns an uplink that does nothing until Run.
 func New(queue *buffer.Queue, target Target, log *slog.Logger) *Uplink {
-	return &Uplink{queue: queue, target: target, log: log, pace: pace{batchBytes: firstBatchBytes}}
+	return &Uplink{queue: queue, target: target, log: log, pace: newPace()}
 }
 
 // Status returns the state of the link.
@@ -106,7 +106,7 @@ func (u *Uplink) deliverNext(ctx context.Context) {
 	attempt, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 	if err = u.deliver(attempt, parcel); err == nil {
-		u.succeeded(parcel.Bytes, time.Since(started))
+		u.succeeded(parcel, time.Since(started))
 		u.queue.Delivered(parcel)
 		return
 	}
@@ -130,13 +130,13 @@ func (u *Uplink) deliver(ctx context.Context, parcel *buffer.Parcel) error {
 	return nil
 }
 
-func (u *Uplink) succeeded(bytes int, took time.Duration) {
+func (u *Uplink) succeeded(parcel *buffer.Parcel, took time.Duration) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.failures > 0 || u.status.LastDelivery.IsZero() {
 		u.log.Info("delivering frames")
 	}
-	u.pace.succeeded(bytes, took)
+	u.pace.succeeded(parcel.Bytes, len(parcel.Frames), took)
 	u.failures, u.status = 0, Status{LastDelivery: time.Now()}
 }
 

@@ -14,6 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"rfgate/buffer"
+	"rfgate/internal/api"
+	"rfgate/internal/backoff"
+	"rfgate/internal/center"
 	"rfgate/internal/center/centertest"
 	"rfgate/internal/frame"
 	"rfgate/internal/testkit"
@@ -98,11 +101,11 @@ func TestRetriesNeverGiveUp(t *testing.T) {
 
 func TestLostReceiptsMakeNoDuplicates(t *testing.T) {
 	c := centertest.New(t)
-	center, _ := joined(t, c)
-	defer center.Close()
+	target, _ := joined(t, c)
+	defer target.Close()
 	var batches atomic.Int32
 	r := drain(t, targetFunc(func(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
-		refused, err := center.Write(ctx, frames)
+		refused, err := target.Write(ctx, frames)
 		if batches.Add(1)%8 == 1 {
 			err = errors.New("the receipt was lost")
 		}
@@ -116,8 +119,8 @@ func TestLostReceiptsMakeNoDuplicates(t *testing.T) {
 
 func TestRefusedFramesBlockNothing(t *testing.T) {
 	c := centertest.New(t)
-	center, _ := joined(t, c)
-	r, sweeps := drain(t, center), testkit.NewSweeper(t, "s1", "fm", 10).Sweeps(0, 5)
+	target, _ := joined(t, c)
+	r, sweeps := drain(t, target), testkit.NewSweeper(t, "s1", "fm", 10).Sweeps(0, 5)
 	sweeps[2].Data = sweeps[2].Data[:7]
 	r.add(testkit.NewSweeper(t, "earlier id", "fm", 10).Sweep(0))
 	r.add(sweeps...)
@@ -128,9 +131,9 @@ func TestRefusedFramesBlockNothing(t *testing.T) {
 }
 
 func TestOneDamagedCopyOfTheCredentialDoesNoHarm(t *testing.T) {
-	center, dataDir := joined(t, centertest.New(t))
+	target, dataDir := joined(t, centertest.New(t))
 	testkit.Must(t, os.Truncate(filepath.Join(dataDir, "credential.json"), 40))
-	r := drain(t, center)
+	r := drain(t, target)
 	r.add(testkit.NewSweeper(t, "s1", "fm", 10).Sweep(0))
 	r.untilDelivered(1)
 }
@@ -142,5 +145,64 @@ func TestAMistypedStationIDKeepsTheFramesQueued(t *testing.T) {
 	testkit.Eventually(t, "it fails", func() bool { return r.Status().Error != "" })
 	if s := r.queue.Stats(); s.Queued != 1 {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestLatencyIsNotTakenForALackOfBandwidth(t *testing.T) {
+	for _, latency := range []time.Duration{600 * time.Millisecond, 2300 * time.Millisecond, 10 * time.Second, 40 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			r := drain(t, targetFunc(func(ctx context.Context, _ []frame.Frame) ([]frame.Refusal, error) {
+				backoff.Sleep(ctx, latency)
+				return nil, ctx.Err()
+			}))
+			sweeper := testkit.NewSweeper(t, "s1", "fm", 801)
+			for n := 0; n < 150*20; n += 20 {
+				r.add(sweeper.Sweeps(n, n+20)...)
+				time.Sleep(latency / 2)
+			}
+			if s := r.queue.Stats(); s.Queued > 200 {
+				t.Errorf("with %v: %+v", latency, s)
+			}
+		})
+	}
+}
+
+func TestARunningUplinkFollowsAJoinToAnotherCenter(t *testing.T) {
+	first, second := centertest.New(t), centertest.New(t)
+	target, dataDir := joined(t, first)
+	r, sweeper := drain(t, target), testkit.NewSweeper(t, "s1", "fm", 10)
+	r.add(sweeper.Sweep(0))
+	r.untilDelivered(1)
+	_, err := uplink.Join(t.Context(), second.Code("s1"), "s1", dataDir)
+	testkit.Must(t, err)
+	testkit.Eventually(t, "the join is noticed", func() bool { url, _ := target.URL(); return url == second.Admin.URL })
+	r.add(sweeper.Sweep(1))
+	if r.untilDelivered(2); len(first.Frames("s1")) != 1 || len(second.Frames("s1")) != 1 {
+		t.Error("the second frame did not go to the second center")
+	}
+}
+
+func TestTheCenterIsFoundAtAnotherAddress(t *testing.T) {
+	for _, inCode := range []bool{true, false} {
+		later := testkit.FreeAddress(t)
+		c := centertest.New(t, func(o *center.Options) {
+			if inCode {
+				o.Advertise = []string{o.Listen, later}
+			}
+		})
+		target, dataDir := joined(t, c)
+		c.Stop()
+		c.Options.Listen = later
+		c.Start()
+		if !inCode {
+			if _, err := uplink.Move(t.Context(), dataDir, centertest.New(t).Options.Listen); !errors.Is(err, api.ErrOtherCenter) {
+				t.Error("a move to a stranger:", err)
+			}
+			_, err := uplink.Move(t.Context(), dataDir, later)
+			testkit.Must(t, err)
+		}
+		r := drain(t, target)
+		r.add(testkit.NewSweeper(t, "s1", "fm", 10).Sweep(0))
+		r.untilDelivered(1)
 	}
 }

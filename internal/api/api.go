@@ -13,6 +13,7 @@ import (
 const (
 	JoinPath     = "/v1/join"
 	BatchesPath  = "/v1/batches"
+	TimePath     = "/v1/time"
 	StationsPath = "/v1/stations"
 	FramesPath   = "/v1/frames"
 )
@@ -31,6 +32,11 @@ type JoinRequest struct {
 type Receipt struct {
 	Stored  int             `json:"stored"`
 	Refused []frame.Refusal `json:"refused,omitempty"`
+}
+
+// TimeReply is the center's clock.
+type TimeReply struct {
+	UnixMicro int64 `json:"unix_us"`
 }
 
 // AddStationRequest asks for a join code.

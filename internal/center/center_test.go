@@ -31,10 +31,10 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func join(t *testing.T, c *centertest.Center) *api.Client {
 	credential, err := uplink.Join(t.Context(), c.Code("s1"), "s1", t.TempDir())
 	testkit.Must(t, err)
-	client, err := credential.Client()
+	clients, err := credential.Clients()
 	testkit.Must(t, err)
-	t.Cleanup(client.Close)
-	return client
+	t.Cleanup(clients[0].Close)
+	return clients[0]
 }
 
 func send(t *testing.T, client *api.Client, frames ...frame.Frame) error {

@@ -25,6 +25,7 @@ func (c *Center) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST "+api.JoinPath, c.answer(c.join))
 	mux.Handle("POST "+api.BatchesPath, c.answer(c.takeBatch))
+	mux.Handle("GET "+api.TimePath, c.answer(c.tellTime))
 	mux.Handle("POST "+api.StationsPath, c.answer(c.forAdmin(c.addStation)))
 	mux.Handle("GET "+api.FramesPath, c.answer(c.forAdmin(c.frames)))
 	return mux
