@@ -84,7 +84,7 @@ func checkKeys(task drivers.Task) error {
 		{"ifbw", task.IFBWHz != 0}, {"dfbw", task.DFBWHz != 0}, {"detector", task.Detector != ""},
 		{"polarization", task.Polarization != ""}, {"demodulation", task.Demodulation != ""},
 		{"squelch", task.SquelchDB != nil}, {"integration", task.Integration != 0}, {"df_mode", task.DFMode != ""},
-		{"audio", task.Audio}, {"modulation", task.Modulation}, {"channel", len(task.Channels) > 0},
+		{"audio", task.Audio}, {"modulation", task.Modulation}, {"channels", len(task.Channels) > 0},
 	} {
 		if key.given {
 			return fmt.Errorf("a tinySA has no %s; remove it, and use only start, stop, step, rbw and attenuation", key.name)

@@ -188,6 +188,9 @@ func TestCountsAGarbledScan(t *testing.T) {
 func TestUnplugAndCancelInASweep(t *testing.T) {
 	for _, unplug := range []bool{true, false} {
 		r := newRig(t, true)
+		r.unplug()
+		r.sim.SweepTime = 100 * time.Millisecond
+		r.plug()
 		before, scans := r.panel(), 0
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -201,7 +204,6 @@ func TestUnplugAndCancelInASweep(t *testing.T) {
 				cancel()
 			}
 		}
-		r.sim.SweepTime = 20 * time.Millisecond
 		receiver, task := r.receiver(), band
 		task.RBWHz = 100e3
 		m, err := once(ctx, receiver, task)
