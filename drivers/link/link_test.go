@@ -23,7 +23,7 @@ var plain = serial.Mode{BaudRate: 9600, DataBits: 8}
 
 var addresses = map[string]link.Address{
 	"scpi://192.0.2.5":                     {HostPort: "192.0.2.5:5025"},
-	" SCPI://rx-1.example:5555/ ":          {HostPort: "rx-1.example:5555"},
+	"SCPI://rx-1.example:5555/":            {HostPort: "rx-1.example:5555"},
 	"scpi://[2001:db8::5]":                 {HostPort: "[2001:db8::5]:5025"},
 	"TCPIP0::192.0.2.5::5555::SOCKET":      {HostPort: "192.0.2.5:5555"},
 	"tcpip::[2001:db8::5]::9001::socket":   {HostPort: "[2001:db8::5]:9001"},
@@ -36,7 +36,7 @@ var addresses = map[string]link.Address{
 
 func TestParse(t *testing.T) {
 	for text, want := range addresses {
-		if got, err := link.Parse(text); err != nil || got != want {
+		if got, err := link.Parse(" " + text + " "); err != nil || got != want {
 			t.Errorf("%q: got %#v, %v", text, got, err)
 		}
 	}

@@ -158,10 +158,10 @@ func (in *instrument) traceData(argument string) string {
 		if level == levels.Missing {
 			db = notANumber
 		}
-		switch {
-		case in.words[format] == "REAL,32":
+		switch in.words[format] {
+		case "REAL,32":
 			data = order.AppendUint32(data, math.Float32bits(float32(db)))
-		case in.words[format] == "REAL,64":
+		case "REAL,64":
 			data = order.AppendUint64(data, math.Float64bits(db))
 		default:
 			if i > 0 {
