@@ -3,6 +3,7 @@
 package analyser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"rfgate/drivers"
 	"rfgate/drivers/link"
+	"rfgate/drivers/profile"
 	"rfgate/drivers/scpi"
 	"rfgate/internal/frame"
 	"rfgate/internal/frame/levels"
@@ -21,20 +23,8 @@ import (
 // highestHz is above any analyser, even with an external mixer.
 const highestHz = 2e12
 
-// Options adjust the driver. The zero value is what New uses.
-type Options struct {
-	// Profiles take precedence over those that come with rfgate.
-	Profiles []*Profile
-	// Timeout is the longest silence of the instrument, other than during a sweep.
-	Timeout time.Duration
-	Trace   link.Tracer
-}
-
 // New is the drivers.Driver for swept analysers.
-func New(endpoint drivers.Endpoint) (drivers.Receiver, error) { return Options{}.New(endpoint) }
-
-// New is a drivers.Driver with these options.
-func (o Options) New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
+func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 	address, err := link.Parse(endpoint.Address)
 	if err != nil {
 		return nil, err
@@ -42,14 +32,18 @@ func (o Options) New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 	if endpoint.User != "" || endpoint.Password != "" {
 		return nil, errors.New("a SCPI instrument has no login; remove user and password")
 	}
+	profiles, err := loadProfiles(endpoint.ProfileDir)
+	if err != nil {
+		return nil, err
+	}
 	r := &receiver{
-		client:   scpi.NewClient(address, scpi.Options{Timeout: o.Timeout, Trace: o.Trace}),
-		profiles: slices.Concat(o.Profiles, shippedProfiles()),
+		client:   scpi.NewClient(address, scpi.Options{Trace: endpoint.Trace, Skipped: endpoint.Skipped}),
+		profiles: profiles,
 		log:      endpoint.Log,
 	}
 	if endpoint.Model != "" {
-		if r.named = r.profiles.named(endpoint.Model); r.named == nil {
-			return nil, fmt.Errorf("%q is not a model; use one of %v, or remove model to have it detected", endpoint.Model, r.profiles.names())
+		if r.named = r.profiles.Named(endpoint.Model); r.named == nil {
+			return nil, fmt.Errorf("%q is not a model; use one of %v, or remove model to have it detected", endpoint.Model, r.profiles.Names())
 		}
 		r.adopt(r.named)
 	}
@@ -58,7 +52,7 @@ func (o Options) New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 
 type receiver struct {
 	client   *scpi.Client
-	profiles profileSet
+	profiles profile.Set[Profile]
 	// named is the profile that the endpoint asks for, if any.
 	named    *Profile
 	log      *slog.Logger
@@ -128,7 +122,7 @@ func (r *receiver) identify(ctx context.Context) (*Profile, error) {
 	}
 	profile := r.named
 	if profile == nil {
-		profile = r.profiles.matching(identity)
+		profile = cmp.Or(r.profiles.Matching(identity), r.profiles.Named(fallbackProfile))
 		r.adopt(profile)
 	}
 	if identity != r.identity {

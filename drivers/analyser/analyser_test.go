@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -182,40 +181,4 @@ func TestNoValueIsMissing(t *testing.T) {
 			t.Errorf("%s: got %v", model, got)
 		}
 	}
-}
-
-func edited(replacements ...string) []byte {
-	return []byte(strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile("profiles/keysight-x.toml")))))
-}
-
-func TestShortTraceIsAnError(t *testing.T) {
-	// This user's profile takes precedence, and reads each two numbers as one.
-	profile := must(analyser.ParseProfile("mine.toml", edited("real32", "real64")))
-	taken, err := take(t, open(t, overTCP(t, &analysersim.Server{}), profile), fscan(88e6, 88.075e6, 25e3), 1)
-	if len(taken) != 0 || err == nil || !strings.Contains(err.Error(), "2 points, where 4 were due") {
-		t.Errorf("got %d measurements, %v", len(taken), err)
-	}
-}
-
-func TestProfileMistakes(t *testing.T) {
-	for want, data := range map[string][]byte{
-		`mine.toml:4: "mach" is not a key`: edited("match ", "mach "),
-		"mine.toml:2:":                     edited("version = 1", "version = one"),
-		"version = 1":                      edited("version = 1", "version = 2"),
-		"headers.unit is missing":          edited(`"UNIT:POW"`, `""`),
-		`"real32" is not a format`:         edited("-big-endian", ""),
-	} {
-		if _, err := analyser.ParseProfile("mine.toml", data); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func FuzzParseProfile(f *testing.F) {
-	f.Add(edited())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if p, err := analyser.ParseProfile("mine.toml", data); err == nil && (p.Name == "" || p.Format.Check() != nil) {
-			t.Errorf("accepted %+v", p)
-		}
-	})
 }

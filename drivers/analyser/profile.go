@@ -1,23 +1,15 @@
 package analyser
 
 import (
-	"bytes"
 	"embed"
-	"errors"
 	"fmt"
-	"io/fs"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"rfgate/drivers/profile"
 	"rfgate/drivers/scpi"
 )
 
 const (
-	profileVersion = 1
 	// fallbackProfile serves every instrument that no other matches.
 	fallbackProfile = "generic"
 	// maxSweepPoints is ten times what any analyser gives in one sweep.
@@ -28,13 +20,9 @@ const (
 
 var detectorNames = []string{"peak", "average", "rms", "sample", "quasi-peak"}
 
-// Profile is all that sets one family of analysers apart. ParseProfile makes one.
+// Profile is all that sets one family of analysers apart.
 type Profile struct {
-	Version int    `toml:"version"`
-	Name    string `toml:"name"`
-	// Match is a regular expression for the reply to *IDN?, in any letter case.
-	// Without one, the profile is used only by name.
-	Match string `toml:"match"`
+	profile.Head
 
 	SkipBlankLines bool `toml:"skip_blank_lines"`
 	CommandGapMs   int  `toml:"command_gap_ms"`
@@ -68,38 +56,11 @@ type Profile struct {
 	DetectorSettings map[string]map[string]string `toml:"detector_settings"`
 	// Expect holds queries, each with the replies under which a trace can be trusted.
 	Expect map[string][]string `toml:"expect"`
-
-	match *regexp.Regexp
 }
 
-// ParseProfile reads and checks a profile. The name of its file goes into errors.
-func ParseProfile(file string, data []byte) (*Profile, error) {
-	p := new(Profile)
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(p)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return nil, fmt.Errorf("%s:%d: %q is not a key of a profile; correct or remove it", file, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return nil, fmt.Errorf("%s:%d: %w", file, line, err)
-	}
-	if err == nil {
-		err = p.check()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return p, nil
-}
-
-func (p *Profile) check() (err error) {
-	if p.Version != profileVersion {
-		return fmt.Errorf("its version is %d; this rfgate reads profiles with version = %d", p.Version, profileVersion)
-	}
+func (p *Profile) check() error {
 	for _, required := range [][2]string{
-		{"name", p.Name}, {"sweep", p.Sweep}, {"trace", p.Trace},
+		{"sweep", p.Sweep}, {"trace", p.Trace},
 		{"headers.start", p.Headers.Start}, {"headers.stop", p.Headers.Stop}, {"headers.rbw", p.Headers.RBW},
 		{"headers.detector", p.Headers.Detector}, {"headers.unit", p.Headers.Unit},
 	} {
@@ -118,57 +79,18 @@ func (p *Profile) check() (err error) {
 			return fmt.Errorf("detectors has %s = %q; give the instrument's word for any of %v", name, word, detectorNames)
 		}
 	}
-	if p.Match != "" {
-		if p.match, err = regexp.Compile("(?i)" + p.Match); err != nil {
-			return fmt.Errorf("match: %w", err)
-		}
-	}
 	return p.Format.Check()
 }
 
 //go:embed profiles/*.toml
 var profileFiles embed.FS
 
-var shippedProfiles = sync.OnceValue(func() (profiles []*Profile) {
-	files, _ := fs.Glob(profileFiles, "profiles/*") // the pattern is sound
-	for _, file := range files {
-		data, _ := profileFiles.ReadFile(file) // it was just listed
-		profile, err := ParseProfile(file, data)
-		if err != nil {
-			panic(err)
-		}
-		profiles = append(profiles, profile)
-	}
-	return profiles
-})
-
-// Models returns the names of the profiles that come with rfgate.
-func Models() []string { return profileSet(shippedProfiles()).names() }
-
-// profileSet is in order of precedence.
-type profileSet []*Profile
-
-func (s profileSet) names() (names []string) {
-	for _, p := range s {
-		names = append(names, p.Name)
-	}
-	return names
+func loadProfiles(dir string) (profile.Set[Profile], error) {
+	return profile.Load(profileFiles, dir, "analyser", (*Profile).check)
 }
 
-func (s profileSet) named(name string) *Profile {
-	for _, p := range s {
-		if strings.EqualFold(p.Name, strings.TrimSpace(name)) {
-			return p
-		}
-	}
-	return nil
-}
-
-func (s profileSet) matching(identity string) *Profile {
-	for _, p := range s {
-		if p.match != nil && p.match.MatchString(identity) {
-			return p
-		}
-	}
-	return s.named(fallbackProfile)
+// Models returns the names of the profiles that come with rfgate, and of those in profileDir.
+func Models(profileDir string) ([]string, error) {
+	profiles, err := loadProfiles(profileDir)
+	return profiles.Names(), err
 }

@@ -84,8 +84,8 @@ func endpoint(address string) drivers.Endpoint {
 	return drivers.Endpoint{Address: address, Log: slog.New(slog.DiscardHandler)}
 }
 
-func open(t testing.TB, address string, profiles ...*analyser.Profile) drivers.Receiver {
-	r := must(analyser.Options{Profiles: profiles}.New(endpoint(address)))
+func open(t testing.TB, address string) drivers.Receiver {
+	r := must(analyser.New(endpoint(address)))
 	t.Cleanup(func() { _ = r.Close() })
 	return r
 }

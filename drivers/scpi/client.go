@@ -38,6 +38,8 @@ type Options struct {
 	// second of two lines that arrive together.
 	CommandGap time.Duration
 	Trace      link.Tracer
+	// Skipped, if set, is told of stale bytes and of replies that made no sense.
+	Skipped func(bytes int)
 }
 
 // Client talks to one instrument, for one goroutine at a time. An exchange that
@@ -111,7 +113,7 @@ func (c *Client) number(ctx context.Context, query string, wait time.Duration) (
 		return 0, err
 	}
 	number, err := ParseNumber(reply)
-	return number, c.check(ctx, query, err)
+	return number, c.checkReply(ctx, query, err)
 }
 
 // Block returns the data of a block of at most limit bytes, valid until the next
@@ -163,7 +165,7 @@ func (c *Client) exchange(ctx context.Context, line string, wait time.Duration, 
 	if err == nil {
 		err = read()
 	}
-	return c.check(ctx, line, err)
+	return c.checkReply(ctx, line, err)
 }
 
 // write sends a line, and starts the time for its reply.
@@ -174,6 +176,20 @@ func (c *Client) write(ctx context.Context, line string, wait time.Duration) err
 	c.in.expect(ctx, timeout, wait+sending)
 	c.replies.skipBlankLines = c.Options.SkipBlankLines
 	return err
+}
+
+func (c *Client) skip(bytes int) {
+	if c.Options.Skipped != nil && bytes > 0 {
+		c.Options.Skipped(bytes)
+	}
+}
+
+// checkReply is check, and counts a senseless reply as skipped.
+func (c *Client) checkReply(ctx context.Context, line string, err error) error {
+	if errors.Is(err, ErrReply) {
+		c.skip(c.in.received)
+	}
+	return c.check(ctx, line, err)
 }
 
 // check closes the link after an error, and says where the error arose.
@@ -209,10 +225,11 @@ type pacedReader struct {
 	silence  time.Duration
 	deadline time.Time
 	begun    bool
+	received int
 }
 
 func (r *pacedReader) expect(ctx context.Context, silence, wait time.Duration) {
-	r.ctx, r.silence, r.deadline, r.begun = ctx, silence, time.Now().Add(silence+wait), false
+	r.ctx, r.silence, r.deadline, r.begun, r.received = ctx, silence, time.Now().Add(silence+wait), false, 0
 }
 
 func (r *pacedReader) Read(p []byte) (int, error) {
@@ -223,6 +240,7 @@ func (r *pacedReader) Read(p []byte) (int, error) {
 		}
 		return 0, fmt.Errorf("no reply: %w", err)
 	}
+	r.received += n
 	// Line ends may belong to an earlier reply, so they do not start this one.
 	if !r.begun && !blank(p[:n]) {
 		r.begun, r.deadline = true, time.Now().Add(r.silence)

@@ -52,7 +52,7 @@ func (c *Client) Errors(ctx context.Context) (Errors, error) {
 		}
 		entry, err := ParseError(reply)
 		if err != nil || entry.Code == 0 {
-			return queued, c.check(ctx, errorQuery, err)
+			return queued, c.checkReply(ctx, errorQuery, err)
 		}
 		queued = append(queued, entry)
 	}

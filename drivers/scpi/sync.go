@@ -89,7 +89,8 @@ func (c *Client) drain(ctx context.Context) error {
 	}
 	var stale [1024]byte
 	for giveUp := time.Now().Add(maxDrainTime); time.Now().Before(giveUp); {
-		_, err := c.in.conn.Read(ctx, stale[:], time.Now().Add(quietTime+c.in.perByte))
+		n, err := c.in.conn.Read(ctx, stale[:], time.Now().Add(quietTime+c.in.perByte))
+		c.skip(len(bytes.TrimSpace(stale[:n])))
 		if errors.Is(err, link.ErrTimeout) {
 			return nil
 		}
@@ -114,6 +115,7 @@ func (c *Client) skipTo(ctx context.Context, query string, wanted func(line []by
 		if line = bytes.TrimSpace(line); wanted(line) {
 			return nil
 		}
+		c.skip(len(line))
 		last = fmt.Sprintf(" (the last line was %.60q)", line)
 	}
 	return fmt.Errorf("%w: %d bytes came, but no answer%s", ErrReply, maxStaleBytes, last)
