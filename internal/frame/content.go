@@ -33,6 +33,8 @@ type Content struct {
 	// Raw is a receiver's message that has no other form here, as it was sent.
 	Raw []byte
 	Gap *Gap
+	// Statistics are coded by package stats, according to the frame's type.
+	Statistics []byte
 }
 
 // Position is in degrees north and east.
@@ -79,6 +81,7 @@ const (
 	sectionText
 	sectionRaw
 	sectionGap
+	sectionStatistics
 )
 
 // Append appends the coded content to dst, or says how it disagrees with its settings.
@@ -102,6 +105,7 @@ func (c *Content) Append(dst []byte, settings *Settings) ([]byte, error) {
 	dst = appendSection(dst, sectionText, []byte(c.Text))
 	dst = appendSection(dst, sectionRaw, c.Raw)
 	dst, gapErr := appendJSON(dst, sectionGap, c.Gap)
+	dst = appendSection(dst, sectionStatistics, c.Statistics)
 	if size := len(dst) - start; size > MaxDataBytes {
 		return dst[:start], fmt.Errorf("the frame takes %d bytes, and the limit is %d; split the task", size, MaxDataBytes)
 	}
@@ -147,7 +151,7 @@ func appendLevels(dst []byte, section byte, values []int16) []byte {
 }
 
 // Decode reads a frame's content into c. It reuses the memory of c's numbers,
-// and Audio and Raw point into the frame's data.
+// and Audio, Raw and Statistics point into the frame's data.
 func (c *Content) Decode(f Frame) error {
 	*c = Content{Levels: c.Levels[:0], Bearings: c.Bearings[:0], Qualities: c.Qualities[:0], Readings: c.Readings[:0]}
 	r := reader{rest: f.Data}
@@ -186,6 +190,8 @@ func (c *Content) decodeSection(section byte, body []byte) (err error) {
 		c.Text = string(body)
 	case sectionRaw:
 		c.Raw = body
+	case sectionStatistics:
+		c.Statistics = body
 	case sectionGap:
 		err = json.Unmarshal(body, &c.Gap)
 	}

@@ -58,11 +58,16 @@ const (
 	TypeDeviceParameters DataType = 7
 	TypeChannelAudio     DataType = 8
 	TypeGap              DataType = 128
+	TypeOccupancy        DataType = 129
+	TypeMaxHold          DataType = 130
+	TypeDistribution     DataType = 131
+	TypeWatched          DataType = 132
 )
 
 var dataTypeNames = map[string]DataType{
 	"data": TypeData, "audio": TypeAudio, "position": TypePosition, "result": TypeResult, "description": TypeDescription,
 	"parameters": TypeDeviceParameters, "channel-audio": TypeChannelAudio, "gap": TypeGap,
+	"occupancy": TypeOccupancy, "max-hold": TypeMaxHold, "distribution": TypeDistribution, "watched": TypeWatched,
 }
 
 // ParseDataTypes reads an nDataType's number or name, or "all".

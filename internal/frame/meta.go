@@ -95,6 +95,10 @@ type Settings struct {
 	Polarization string  `json:"polarization,omitempty"`
 	Demodulation string  `json:"demodulation,omitempty"`
 
+	// MaxHoldSeconds, if set, means that each level is the highest of all sweeps in
+	// so long a time, from the frame's own on.
+	MaxHoldSeconds float64 `json:"max_hold_s,omitempty"`
+
 	// Channel names the narrowband channel of a wideband task that the frame belongs to.
 	Channel  string       `json:"channel,omitempty"`
 	Readings []Reading    `json:"readings,omitempty"`
