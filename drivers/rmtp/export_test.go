@@ -10,3 +10,6 @@ import (
 func SetTimeouts(r drivers.Receiver, reply, silence time.Duration) {
 	r.(*receiver).replyTimeout, r.(*receiver).silenceTimeout = reply, silence
 }
+
+// SetPromptTimeout does the same for ALTER.
+func SetPromptTimeout(r drivers.Receiver, prompt time.Duration) { r.(*receiver).promptTimeout = prompt }

@@ -15,6 +15,8 @@ const (
 	timeAt      = 6
 	typeAt      = 15
 	headerBytes = 16
+	// maxPayloadBytes is what the 16-bit length leaves.
+	maxPayloadBytes = 0xffff - (headerBytes - lengthAt)
 	// dateBytes are the year, month and day at the start of the time.
 	dateBytes = 4
 )
@@ -39,6 +41,10 @@ type packet struct {
 	payload []byte
 	// skipped counts the bytes that were given up since the packet before.
 	skipped int64
+}
+
+func (p packet) stamp() frame.Stamp {
+	return frame.Stamp{DeviceTime: p.time, DeviceTimeIsLocal: !p.time.IsZero()}
 }
 
 // reader cuts a server's bytes into packets, without copying them.

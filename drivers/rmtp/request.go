@@ -2,18 +2,11 @@ package rmtp
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"log/slog"
-	"math"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"rfgate/drivers"
 	"rfgate/internal/frame"
@@ -21,55 +14,146 @@ import (
 
 const (
 	maxPriority = 9
-	// maxHz is the top of the radio spectrum.
-	maxHz = 3e12
-	// hzTolerance forgives the rounding in a product such as 88.0125 * 1e6.
-	hzTolerance = 1e-3
 	// anonymousStation has the 8 characters of an id, and is no real station's.
 	anonymousStation = "rfgate01"
+	// maxChannels is the count of the ids that a server can give them, 101 to 255.
+	maxChannels = 255 - widebandID
+	// maxChannelNameBytes is what the one byte of a name's length can count.
+	maxChannelNameBytes = 255
 )
 
 // function is what differs from one RMTP function to the next.
 type function struct {
-	// parameters adds those of the function's own.
-	parameters func(*parameters, drivers.Task)
-	newDecoder func(drivers.Emit, *slog.Logger) decoder
+	// needs and takes are the keys of station.toml that it must and may have.
+	// instead has remedies for some that it may not.
+	needs, takes  []string
+	instead       map[string]string
+	defaultStepHz float64
+	// alters says that it allows ALTER.
+	alters bool
+
+	describe func(payload []byte) (description, error)
+	// data returns errUnusable for a packet that makes no sense.
+	data func(*track, packet) error
 }
 
-var functions = map[frame.Function]function{
-	frame.FrequencyScan: {parameters: scanParameters, newDecoder: newScanDecoder},
+var (
+	oneFrequency = []string{"frequency"}
+	band         = []string{"start", "stop"}
+	widebandKeys = []string{"rbw", "polarization", "channels"}
+	notWideband  = map[string]string{"step": "set rbw instead", "ifbw": "set rbw instead", "audio": "set it on one of its channels"}
+
+	functions = map[frame.Function]function{
+		frame.FixedFrequency: narrowband(describeFixed, (*track).fixedData, "modulation"),
+		frame.IFSpectrum:     narrowband(describeIF, (*track).ifData, "span"),
+		frame.FixedDirection: narrowband(describeDirection, (*track).directionData, "dfbw", "df_mode", "integration"),
+		frame.IFDirection:    narrowband(describeIFDirection, (*track).ifDirectionData, "span", "dfbw", "df_mode", "integration"),
+		frame.MemoryScan: {
+			needs: []string{"frequencies"}, takes: []string{"ifbw", "demodulation", "polarization"},
+			instead:  map[string]string{"frequency": "set frequencies instead", "rbw": "set ifbw instead"},
+			describe: describeList, data: (*track).listData,
+		},
+		frame.FrequencyScan: {
+			needs: band, takes: []string{"step", "ifbw", "detector", "polarization"},
+			instead:       map[string]string{"rbw": "set ifbw instead"},
+			defaultStepHz: 25e3, // the commonest channel spacing
+			describe:      describeScan, data: (*track).scanData,
+		},
+		frame.WidebandSpectrum: {
+			needs: band, takes: widebandKeys, instead: notWideband, alters: true,
+			describe: describeWideband, data: (*track).widebandData,
+		},
+		frame.WidebandDirection: {
+			needs: band, takes: slices.Concat(widebandKeys, []string{"df_mode", "integration"}), instead: notWideband, alters: true,
+			describe: describeWidebandDirection, data: (*track).widebandData,
+		},
+	}
+
+	channelFunction = function{
+		needs: oneFrequency, takes: []string{"span", "ifbw", "demodulation"},
+		describe: describeChannel, data: (*track).channelData,
+	}
+)
+
+func narrowband(describe func([]byte) (description, error), data func(*track, packet) error, own ...string) function {
+	return function{
+		needs: oneFrequency, takes: append(own, "ifbw", "detector", "demodulation", "polarization", "attenuation", "squelch", "audio"),
+		instead: map[string]string{"rbw": "set ifbw instead"}, alters: true, describe: describe, data: data,
+	}
 }
 
 // request is a task in RMTP's words.
 type request struct {
 	function
-	functionLine, parameterLine string
+	functionLine string
+	pairs        []pair
+	audio        bool
+	channels     []channelRequest
 }
+
+type channelRequest struct {
+	name, wireName, parameters string
+	audio                      bool
+}
+
+// escape makes a field of a user's text. RMTP has no quoting; percent escapes
+// keep any text one ASCII field, and two texts distinct.
+func escape(text string) string { return url.QueryEscape(text) }
 
 func newRequest(task drivers.Task) (request, error) {
 	f, known := functions[task.Function]
 	if !known {
-		return request{}, fmt.Errorf("the RMTP driver does not run the function %q; use %s", task.Function, frame.FrequencyScan)
+		return request{}, fmt.Errorf("RMTP has no function %q; use one of %v", task.Function, frame.Functions)
 	}
 	if task.Priority < 0 || task.Priority > maxPriority {
 		return request{}, fmt.Errorf("RMTP has no priority %d; use 0 to %d", task.Priority, maxPriority)
 	}
-	var p parameters
-	// First, because some servers read it only if a comma follows.
-	p.choice("polarization", task.Polarization, polarizations)
-	f.parameters(&p, task)
-	if p.err != nil {
-		return request{}, p.err
+	pairs, err := parametersOf(string(task.Function), f, task)
+	if err != nil {
+		return request{}, err
 	}
+	channels, err := newChannelRequests(task.Channels)
 	station := cmp.Or(task.Station, anonymousStation)
 	center := cmp.Or(task.Center, centerOf(station))
 	return request{
-		function: f,
-		// RMTP has no quoting. Percent escapes keep any id one ASCII field, and two ids distinct.
-		functionLine:  fmt.Sprintf("RMTP:%s:%s:%s:%d", task.Function, url.QueryEscape(station), url.QueryEscape(center), task.Priority),
-		parameterLine: "RMTP:PARAM:" + strings.Join(p.pairs, ","),
-	}, nil
+		function: f, pairs: pairs, audio: task.Audio, channels: channels,
+		functionLine: fmt.Sprintf("RMTP:%s:%s:%s:%d", task.Function, escape(station), escape(center), task.Priority),
+	}, err
 }
+
+func newChannelRequests(channels []drivers.Channel) (requests []channelRequest, err error) {
+	if len(channels) > maxChannels {
+		return nil, fmt.Errorf("channels has %d entries, and RMTP can number %d; split the task", len(channels), maxChannels)
+	}
+	for _, c := range channels {
+		wireName := escape(c.Name)
+		switch {
+		case c.Name == "":
+			return nil, fmt.Errorf("entry %d of channels has no name; give it one", len(requests)+1)
+		case len(wireName) > maxChannelNameBytes:
+			return nil, fmt.Errorf("channels: the name %q is too long for RMTP; shorten it", c.Name)
+		case slices.ContainsFunc(requests, func(r channelRequest) bool { return strings.EqualFold(r.wireName, wireName) }):
+			return nil, fmt.Errorf("channels has the name %q twice, letter case aside; rename one", c.Name)
+		}
+		pairs, err := parametersOf("a channel", channelFunction,
+			drivers.Task{FrequencyHz: c.FrequencyHz, SpanHz: c.SpanHz, IFBWHz: c.IFBWHz, Demodulation: c.Demodulation})
+		if err != nil {
+			return nil, fmt.Errorf("channels: %q: %w", c.Name, err)
+		}
+		requests = append(requests, channelRequest{name: c.Name, wireName: wireName, parameters: joinPairs(pairs), audio: c.Audio})
+	}
+	return requests, nil
+}
+
+// altersTo reports whether ALTER can turn this measurement into the next. It
+// cannot unset a key, nor change who asks.
+func (r request) altersTo(next request) bool {
+	return r.alters && r.functionLine == next.functionLine && r.audio == next.audio && slices.Equal(r.channels, next.channels) &&
+		slices.EqualFunc(r.pairs, next.pairs, func(a, b pair) bool { return a.key == b.key })
+}
+
+// identity is equal for requests that ask the very same.
+func (r request) identity() string { return fmt.Sprint(r.functionLine, r.pairs, r.audio, r.channels) }
 
 var standardID = regexp.MustCompile(`^\d{8}$`)
 
@@ -80,105 +164,4 @@ func centerOf(station string) string {
 		return station[:6] + "00"
 	}
 	return station
-}
-
-// word pairs rfgate's name for a choice with RMTP's.
-type word struct{ ours, theirs string }
-
-// Where one of ours has several spellings, the first is sent.
-var (
-	detectors     = []word{{"peak", "peak"}, {"average", "avg"}, {"rms", "rms"}, {"sample", "fast"}, {"quasi-peak", "qbk"}, {"peak", "peek"}}
-	polarizations = []word{{"horizontal", "horizontal"}, {"vertical", "vertical"}, {"circular", "circle"}}
-)
-
-// parameters builds a PARAM line and keeps the first mistake. Zero values are left out.
-type parameters struct {
-	pairs []string
-	err   error
-}
-
-func (p *parameters) fail(format string, args ...any) {
-	if p.err == nil {
-		p.err = fmt.Errorf(format, args...)
-	}
-}
-
-func (p *parameters) choice(key, value string, words []word) {
-	if value == "" {
-		return
-	}
-	var choices []string
-	for _, w := range words {
-		if w.ours == value {
-			p.pairs = append(p.pairs, key+"="+w.theirs)
-			return
-		}
-		if !slices.Contains(choices, w.ours) {
-			choices = append(choices, w.ours)
-		}
-	}
-	p.fail("RMTP has no %s %q; use one of %s", key, value, strings.Join(choices, ", "))
-}
-
-// frequency writes hz in the one unit that RMTP gives the key, since some servers ignore the suffix.
-func (p *parameters) frequency(key string, hz float64, unit frequencyUnit) {
-	whole := math.Round(hz)
-	switch {
-	case hz == 0:
-	case !(whole >= 1 && whole <= maxHz):
-		p.fail("%s is %g Hz; use 1 Hz to %g GHz", key, hz, maxHz/1e9)
-	case math.Abs(hz-whole) > hzTolerance:
-		p.fail("%s is %.3f Hz, and RMTP counts whole hertz; use %.0f Hz", key, hz, whole)
-	default:
-		// With at most 13 digits, the shortest decimal of the quotient is the exact one.
-		p.pairs = append(p.pairs, key+"="+strconv.FormatFloat(whole/unit.hz, 'f', -1, 64)+unit.name)
-	}
-}
-
-type frequencyUnit struct {
-	name string
-	hz   float64
-}
-
-var (
-	kilohertz = frequencyUnit{"kHz", 1e3}
-	megahertz = frequencyUnit{"MHz", 1e6}
-)
-
-// login is empty for a server that wants none.
-type login struct {
-	line     string
-	password *regexp.Regexp
-}
-
-func newLogin(user, password string) (login, error) {
-	switch {
-	case user == "" && password == "":
-		return login{}, nil
-	case user == "":
-		return login{}, errors.New("there is a password but no user; add the user, or remove the password")
-	case strings.ContainsFunc(user+password, func(r rune) bool { return r == ',' || unicode.IsControl(r) }):
-		return login{}, errors.New("RMTP cannot carry a comma or a control character in a user or password; change it on the server")
-	}
-	line, err := simplifiedchinese.GBK.NewEncoder().String("RMTP:VERIF:METHOD=01,USER=" + user + ",PASSWD=" + password)
-	if err != nil {
-		return login{}, errors.New("the user or password has a character that GBK lacks; change it on the server")
-	}
-	l := login{line: line}
-	if password != "" {
-		// Some servers echo a line in upper case.
-		l.password = regexp.MustCompile("(?i)" + regexp.QuoteMeta(password))
-	}
-	return l, nil
-}
-
-// maxQuotedRunes keeps a server's words to a line of the log.
-const maxQuotedRunes = 200
-
-// quote makes a server's words fit for an error or the log.
-func (l login) quote(text string) string {
-	if l.password != nil {
-		text = l.password.ReplaceAllLiteralString(text, "***")
-	}
-	return fmt.Sprintf("%.*q", maxQuotedRunes, text)
 }

@@ -139,18 +139,56 @@ func newReceiver(t testing.TB, endpoint drivers.Endpoint) drivers.Receiver {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = receiver.Close() })
 	return receiver
 }
 
-// collect measures until it has the limit or the driver fails.
+func isData(m *drivers.Measurement) bool { return m.Type == frame.TypeData }
+
+func clone(m *drivers.Measurement) drivers.Measurement {
+	kept := *m
+	kept.Levels, kept.Bearings, kept.Qualities = slices.Clone(m.Levels), slices.Clone(m.Bearings), slices.Clone(m.Qualities)
+	kept.Readings, kept.Audio, kept.Raw = slices.Clone(m.Readings), slices.Clone(m.Audio), slices.Clone(m.Raw)
+	return kept
+}
+
+// measureUntil returns all that is emitted up to the last one, and checks that each can be stored.
+func measureUntil(t *testing.T, receiver drivers.Receiver, task drivers.Task, isLast func(*drivers.Measurement) bool) (got []drivers.Measurement) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	err := receiver.Measure(ctx, task, func(m *drivers.Measurement) error {
+		meta, err := frame.NewMeta(frame.Summary{Station: "s"}, m.Setup.Settings)
+		if err == nil {
+			_, err = m.Append(nil, &meta.Settings)
+		}
+		if got = append(got, clone(m)); err == nil && isLast(m) {
+			return errEnough
+		}
+		return err
+	})
+	if !errors.Is(err, errEnough) {
+		t.Fatalf("after %d measurements: %v", len(got), err)
+	}
+	return got
+}
+
+func traceOf(endpoint *drivers.Endpoint) (sent, received *bytes.Buffer) {
+	buffers := map[bool]*bytes.Buffer{true: {}, false: {}}
+	endpoint.Trace = func(sent bool, data []byte) { buffers[sent].Write(data) }
+	return buffers[true], buffers[false]
+}
+
+// collect measures until it has the limit of data, or the driver fails.
 func collect(t *testing.T, endpoint drivers.Endpoint, task drivers.Task, limit int) (got []drivers.Measurement, err error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	err = newReceiver(t, endpoint).Measure(ctx, task, func(m *drivers.Measurement) error {
-		kept := *m
-		kept.Levels = slices.Clone(m.Levels)
-		if got = append(got, kept); len(got) == limit {
+		if !isData(m) {
+			return nil
+		}
+		if got = append(got, clone(m)); len(got) == limit {
 			return errEnough
 		}
 		return nil

@@ -1,7 +1,8 @@
 // Package rmtp drives receivers that speak RMTP 01.01, in its 2008 edition.
 //
 // A session holds the conversation, a reader cuts the server's bytes into
-// packets, and each function has a decoder that makes measurements of them.
+// packets, and a feed makes measurements of them, with a track for the function
+// and for each of its channels.
 package rmtp
 
 import (
@@ -26,6 +27,8 @@ const (
 	silenceTimeout = 5 * time.Minute
 	// stopTimeout is short because some servers never answer RSTOP, and closing stops them too.
 	stopTimeout = 200 * time.Millisecond
+	// promptTimeout is for what needs no waking: an ALTER, or a query's data after its result.
+	promptTimeout = 4 * time.Second
 )
 
 type receiver struct {
@@ -33,11 +36,29 @@ type receiver struct {
 	login   login
 	log     *slog.Logger
 
-	replyTimeout, silenceTimeout time.Duration
+	trace   func(sent bool, data []byte)
+	skipped func(bytes int)
+
+	replyTimeout, silenceTimeout, promptTimeout time.Duration
+
+	// kept is the last measurement, if it still runs and the next may ALTER it.
+	kept *measurement
+	// ignoresAlter spares a server's every later task the wait for an answer that will not come.
+	ignoresAlter bool
+	// refusals has the last refusal of each request that has not run since.
+	refusals map[string]string
 }
 
 // New returns the receiver at rmtp://HOST[:PORT]. It is a drivers.Driver.
 func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
+	r, err := newReceiver(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func newReceiver(endpoint drivers.Endpoint) (*receiver, error) {
 	address, err := parseAddress(endpoint.Address)
 	if err != nil {
 		return nil, err
@@ -46,7 +67,10 @@ func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &receiver{address: address, login: login, log: endpoint.Log, replyTimeout: replyTimeout, silenceTimeout: silenceTimeout}, nil
+	return &receiver{
+		address: address, login: login, log: endpoint.Log, trace: endpoint.Trace, skipped: endpoint.Skipped,
+		replyTimeout: replyTimeout, silenceTimeout: silenceTimeout, promptTimeout: promptTimeout, refusals: map[string]string{},
+	}, nil
 }
 
 // parseAddress never quotes the address, in case a password was typed into it.
@@ -81,29 +105,44 @@ func (r *receiver) Measure(ctx context.Context, task drivers.Task, emit drivers.
 	if err != nil {
 		return fmt.Errorf("%w: %w", drivers.ErrRefused, err)
 	}
-	var emitErr error
-	err = r.measure(ctx, request, func(m *drivers.Measurement) error {
-		emitErr = emit(m)
-		return emitErr
-	})
-	switch {
-	case emitErr != nil:
-		return emitErr
-	case ctx.Err() != nil:
+	out := &outbox{emit: emit}
+	err = r.measure(ctx, request, out)
+	if out.err != nil {
+		return out.err
+	}
+	return r.failure(ctx, err)
+}
+
+func (r *receiver) failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return fmt.Errorf("%s: %w", r.address, err)
 }
 
-func (r *receiver) measure(ctx context.Context, request request, emit drivers.Emit) error {
-	s, err := r.open(ctx)
+func (r *receiver) measure(ctx context.Context, request request, out *outbox) error {
+	m, err := r.alterKept(ctx, request, out)
+	if m == nil && err == nil {
+		m, err = r.start(ctx, request, out)
+	}
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	return s.measure(request, emit)
+	err = m.stream()
+	if out.err != nil && m.intact && request.alters && !r.ignoresAlter && ctx.Err() == nil {
+		m.link.watch(context.Background())
+		r.kept = m
+	} else {
+		m.stop()
+	}
+	return err
 }
 
-// Close implements drivers.Receiver. RMTP takes a new connection for each
-// measurement, so nothing is held between them.
-func (*receiver) Close() error { return nil }
+// Close implements drivers.Receiver.
+func (r *receiver) Close() error {
+	if r.kept != nil {
+		r.kept.stop()
+		r.kept = nil
+	}
+	return nil
+}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"net/url"
 	"strings"
 	"time"
 
@@ -13,38 +13,17 @@ import (
 	"rfgate/internal/frame"
 )
 
-// maxUnusableRun is how many data packets in a row may make no sense before the
-// fault is taken to be lasting, and a new connection the better hope.
-const maxUnusableRun = 100
-
-// decoder makes measurements of one function's packets.
-type decoder interface {
-	// report takes what a type 7 packet said.
-	report(drivers.Setup) error
-	// describe takes a type 6 payload.
-	describe(payload []byte) error
-	// data takes a type 0 packet, and returns errUnusable if it makes no sense.
-	data(packet) error
-	// flush emits what there is of an unfinished measurement.
-	flush() error
-}
-
-var errUnusable = errors.New("unusable data")
-
 // session is one connection, which serves one measurement or query.
 type session struct {
 	*receiver
-	link        link
-	in          *reader
-	stopWatch   func() bool
-	interrupted chan struct{}
+	link link
+	in   *reader
+	// take, if set, is given each packet that comes while a reply is due, and then the reply.
+	take func(packet) error
 
-	// decoder is set once the server has granted a function.
-	decoder     decoder
-	unusableRun int
-	// loggedSkipped is the count of skipped bytes that was last logged.
-	loggedSkipped int64
-	lastWarning   string
+	// toldSkipped and loggedSkipped are the counts of skipped bytes that were last passed on.
+	toldSkipped, loggedSkipped int64
+	lastWarning                string
 }
 
 // open connects, reads the greeting and logs in.
@@ -53,12 +32,9 @@ func (r *receiver) open(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; check the address, and that the RMTP server is running", err)
 	}
-	s := &session{receiver: r, link: link{ctx: ctx, conn: conn}, interrupted: make(chan struct{})}
+	s := &session{receiver: r, link: link{conn: conn, trace: tracer{show: r.trace, login: r.login}}}
 	s.in = newReader(&s.link)
-	s.stopWatch = context.AfterFunc(ctx, func() {
-		s.link.interrupt()
-		close(s.interrupted)
-	})
+	s.link.watch(ctx)
 	if err = s.readGreeting(); err == nil && r.login.line != "" {
 		err = s.logIn()
 	}
@@ -70,20 +46,32 @@ func (r *receiver) open(ctx context.Context) (*session, error) {
 }
 
 func (s *session) close() {
-	if !s.stopWatch() {
-		<-s.interrupted
-	}
-	if s.decoder != nil {
-		_ = s.link.conn.SetDeadline(time.Now().Add(stopTimeout))
-		if tcp, ok := s.link.conn.(*net.TCPConn); ok && s.link.send("RMTP:RSTOP") == nil && tcp.CloseWrite() == nil {
-			// Closing with bytes unread resets the connection, which can cost the server the RSTOP.
-			_, _ = io.Copy(io.Discard, tcp)
-		}
-	}
+	s.link.unwatch()
 	_ = s.link.conn.Close()
+	s.link.trace.flush()
+	s.countSkipped()
 	if s.in.skipped > s.loggedSkipped {
 		s.logSkipped()
 	}
+}
+
+func (s *session) countSkipped() {
+	if s.in.skipped == s.toldSkipped {
+		return
+	}
+	if s.skipped != nil {
+		s.skipped(int(s.in.skipped - s.toldSkipped))
+	}
+	s.toldSkipped = s.in.skipped
+	// At each doubling, so that a bad link cannot flood the log.
+	if s.in.skipped > 2*s.loggedSkipped {
+		s.logSkipped()
+	}
+}
+
+func (s *session) logSkipped() {
+	s.log.Warn("skipped bytes that are not valid RMTP", "bytes", s.in.skipped)
+	s.loggedSkipped = s.in.skipped
 }
 
 func (s *session) readGreeting() error {
@@ -105,7 +93,7 @@ func (s *session) readGreeting() error {
 }
 
 func (s *session) logIn() error {
-	reply, err := s.ask(s.login.line)
+	reply, err := s.ask(s.login.line, s.replyTimeout)
 	switch status := canonical(reply); {
 	case errors.Is(err, drivers.ErrRefused):
 		return err
@@ -121,28 +109,31 @@ func (s *session) logIn() error {
 }
 
 // ask sends a line and returns its reply. Replies name no request, so only one is ever due.
-func (s *session) ask(line string) (string, error) {
-	s.link.expect(s.replyTimeout)
+func (s *session) ask(line string, timeout time.Duration) (string, error) {
+	s.link.expect(timeout)
 	if err := s.link.send(line); err != nil {
 		return "", err
 	}
 	for {
 		p, err := s.in.next(true)
+		if err == nil && s.take != nil {
+			err = s.take(p)
+		}
 		if err != nil {
 			return "", err
 		}
 		if p.kind == frame.TypeResult {
-			return decodeText(p.payload), nil
-		}
-		if err := s.dispatch(p); err != nil {
-			return "", err
+			return s.login.text(p.payload), nil
 		}
 	}
 }
 
 // command sends a line that the server must accept.
 func (s *session) command(line, remedy string) error {
-	reply, err := s.ask(line)
+	reply, err := s.ask(line, s.replyTimeout)
+	if len(line) > maxQuotedRunes {
+		line = line[:maxQuotedRunes] + "..."
+	}
 	if errors.Is(err, drivers.ErrRefused) {
 		return err
 	} else if err != nil {
@@ -157,96 +148,54 @@ func (s *session) command(line, remedy string) error {
 	return fmt.Errorf("%w %s with %s; %s", drivers.ErrRefused, line, s.login.quote(reply), remedy)
 }
 
+// firstRemedy is for a connection's first command, which is where a missing login shows.
+func (s *session) firstRemedy(what string) string {
+	remedy := "check the station id, and that the server has this " + what
+	if s.login.line == "" {
+		remedy += "; if the server wants a login, set user and password"
+	}
+	return remedy
+}
+
 // heed acts on a result, whether or not it was asked for.
 func (s *session) heed(r result) error {
-	switch r.status {
-	case statusWarning:
+	switch {
+	case r.status == statusWarning:
 		if r.info != s.lastWarning {
 			s.log.Warn("the RMTP server warns", "info", s.login.quote(r.info))
 		}
 		s.lastWarning = r.info
-	case statusRefuse:
-		held := "held by another user"
-		if r.holder != "" {
-			held = fmt.Sprintf("held by center %s at priority %s for %s", s.login.quote(r.holder), s.login.quote(r.priority), s.login.quote(r.running))
-		}
-		return fmt.Errorf("%w: %s (%s); wait, or raise the task's priority", drivers.ErrBusy, held, s.login.quote(r.info))
-	case statusFailure:
+	case r.status == statusRefuse, r.status == statusFailure && r.holder != "":
+		return fmt.Errorf("%w: %s (%s); wait, or raise the task's priority", drivers.ErrBusy, heldBy(r), s.login.quote(r.info))
+	case r.status == statusFailure && r.channel != "":
+		return fmt.Errorf("the server gave up the channel %s with %s; check the receiver", plain(r.channel), s.login.quote(r.info))
+	case r.status == statusFailure:
 		return fmt.Errorf("the server gave up the measurement with %s; check the receiver", s.login.quote(r.info))
 	}
 	return nil
 }
 
-// measure returns only with an error.
-func (s *session) measure(request request, emit drivers.Emit) error {
-	remedy := "check the station id, and that the receiver has this function"
-	if s.login.line == "" {
-		remedy += "; if the server wants a login, set user and password"
+func heldBy(r result) string {
+	held := "held by a center that the server does not name"
+	if r.holder != "" {
+		held = "held by center " + plain(r.holder)
 	}
-	if err := s.command(request.functionLine, remedy); err != nil {
-		return err
+	if r.priority != "" {
+		held += " at priority " + plain(r.priority)
 	}
-	s.decoder = request.newDecoder(emit, s.log)
-	err := s.command(request.parameterLine, "check the task against what the receiver can do")
-	if err == nil {
-		err = s.stream()
+	if r.running != "" {
+		held += " for " + plain(r.running)
 	}
-	if s.link.ctx.Err() != nil {
-		return err
-	}
-	return errors.Join(err, s.decoder.flush())
+	return held
 }
 
-func (s *session) stream() error {
-	s.link.expect(s.silenceTimeout)
-	for s.link.ctx.Err() == nil {
-		p, err := s.in.next(false)
-		if err != nil {
-			return fmt.Errorf("%w; check the receiver and its link", err)
-		}
-		if err := s.dispatch(p); err != nil {
-			return err
-		}
-		// At each doubling, so that a bad link cannot flood the log.
-		if s.in.skipped > 2*s.loggedSkipped {
-			s.logSkipped()
-		}
+// plain shows a field as its user typed it, in quotes only if it needs them.
+func plain(field string) string {
+	if typed, err := url.QueryUnescape(field); err == nil {
+		field = typed
 	}
-	return s.link.ctx.Err()
-}
-
-func (s *session) logSkipped() {
-	s.log.Warn("skipped bytes that are not valid RMTP", "bytes", s.in.skipped)
-	s.loggedSkipped = s.in.skipped
-}
-
-func (s *session) dispatch(p packet) error {
-	if s.decoder == nil {
-		return nil
+	if quoted := fmt.Sprintf("%.*q", maxQuotedRunes, field); quoted != `"`+field+`"` {
+		return quoted
 	}
-	switch p.kind {
-	case frame.TypeData:
-		return s.data(p)
-	case frame.TypeDescription:
-		return s.decoder.describe(p.payload)
-	case frame.TypeDeviceParameters:
-		return s.decoder.report(parseDeviceParameters(decodeText(p.payload)))
-	case frame.TypeResult:
-		return s.heed(parseResult(decodeText(p.payload)))
-	}
-	return nil
-}
-
-func (s *session) data(p packet) error {
-	err := s.decoder.data(p)
-	if !errors.Is(err, errUnusable) {
-		s.link.progress()
-		s.unusableRun = 0
-		return err
-	}
-	s.in.reject(p)
-	if s.unusableRun++; s.unusableRun >= maxUnusableRun {
-		return fmt.Errorf("%d data frames in a row fit no description header; check that the server speaks the 2008 edition of RMTP and not a vendor's dialect", s.unusableRun)
-	}
-	return nil
+	return field
 }

@@ -89,7 +89,7 @@ func TestFailures(t *testing.T) {
 		"wrong password":     {simulated(&rmtpsim.Server{User: "u", Password: "other"}), "u", drivers.ErrRefused, "check user and password"},
 		"login wanted":       {simulated(&rmtpsim.Server{User: "u", Quirks: rmtpsim.Quirks{CloseOnFailure: true}}), "", drivers.ErrRefused, "请先登录"},
 		"login echoed":       {scripted(greeting, "RESULT:FAILURE;Info: PASSWD=SESAME7?\n"), "u", drivers.ErrRefused, "remove them"},
-		"held":               {simulated(&rmtpsim.Server{HeldBy: "44000000", HeldPriority: 5}), "", drivers.ErrBusy, `held by center "44000000" at priority "5"`},
+		"held":               {simulated(&rmtpsim.Server{HeldBy: "44000000", HeldPriority: 5}), "", drivers.ErrBusy, "held by center 44000000 at priority 5 for FIXFQ"},
 		"pre-empted":         {scripted(greeting, success, success+framed(4, "RESULT:REFUSE;Info:taken")), "", drivers.ErrBusy, "taken"},
 		"bad parameter":      {scripted(greeting, success, framed(4, "RESULT:FAILURE;Info: too wide; sorry\n")), "", drivers.ErrRefused, `"too wide; sorry"`},
 		"unframed failure":   {scripted(greeting, "RESULT:FAILURE;Info: unknown\n"), "", drivers.ErrRefused, `"unknown"`},
@@ -102,7 +102,7 @@ func TestFailures(t *testing.T) {
 		"FF dialect":         {scripted(greeting, pack(int32(-1), int32(25+len(text)), [20]byte{}, byte(4))+text+"\xee\xee\xee\xee"), "", drivers.ErrRefused, "FF FF FF FF"},
 		"longer header":      {scripted(greeting, success, success+framed(6, description(1, 88e6, 3)[16:]+"more")), "", drivers.ErrRefused, "dialect"},
 		"longer data":        {scripted(greeting, success, success+description(1, 88e6, 1)+strings.Repeat(framed(0, pack(int32(1), int32(0), int32(5))), 100)), "", nil, "dialect"},
-		"too many points":    {scripted(greeting, success, success+description(1, 88e6, math.MaxInt32)), "", nil, "split the task"},
+		"too many points":    {scripted(greeting, success, success+description(1, 88e6, 4_000_001)), "", nil, "split the task"},
 		"negative points":    {scripted(greeting, success, success+description(1, 88e6, -1)), "", nil, "points"},
 		"negative start":     {scripted(greeting, success, success+description(1, -5, 3)), "", nil, "cannot be"},
 		"damaged new header": {scripted(greeting, success, success+description(1, 88e6, 3)+framed(6, "x")), "", nil, "damaged"},
@@ -141,7 +141,8 @@ func TestSilenceEndsMeasure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			receiver := newReceiver(t, script(t, false, c.parts...))
 			rmtp.SetTimeouts(receiver, c.reply, short)
-			wantError(t, receiver.Measure(t.Context(), scanOf(3), nil), "sent nothing of use")
+			_, err := attempt(t, receiver, scanOf(3))
+			wantError(t, err, "sent nothing of use")
 		})
 	}
 }
@@ -152,9 +153,11 @@ func TestStopDropsTheUnfinishedSweep(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	emitted := 0
-	err := newReceiver(t, endpoint).Measure(ctx, scanOf(2), func(*drivers.Measurement) error {
-		emitted++
-		time.AfterFunc(20*time.Millisecond, cancel)
+	err := newReceiver(t, endpoint).Measure(ctx, scanOf(2), func(m *drivers.Measurement) error {
+		if isData(m) {
+			emitted++
+			time.AfterFunc(20*time.Millisecond, cancel)
+		}
 		return nil
 	})
 	if !errors.Is(err, context.Canceled) || emitted != 1 {
@@ -165,15 +168,15 @@ func TestStopDropsTheUnfinishedSweep(t *testing.T) {
 func TestCheck(t *testing.T) {
 	receiver := newReceiver(t, drivers.Endpoint{Address: "RMTP://localhost/"})
 	for words, change := range map[string]func(*drivers.Task){
-		"use FSCAN":        func(k *drivers.Task) { k.Function = frame.FixedFrequency },
-		"use 0 to 9":       func(k *drivers.Task) { k.Priority = 10 },
-		"needs a band":     func(k *drivers.Task) { k.StartHz = 0 },
-		"swap them":        func(k *drivers.Task) { k.StopHz = 1e6 },
-		"use 8333 Hz":      func(k *drivers.Task) { k.StepHz = 25e3 / 3 },
-		"NaN":              func(k *drivers.Task) { k.StopHz = math.NaN() },
-		"split the task":   func(k *drivers.Task) { k.StopHz, k.StepHz = 3e9, 1 },
-		"set ifbw instead": func(k *drivers.Task) { k.RBWHz = 1e3 },
-		"rms, sample":      func(k *drivers.Task) { k.Detector = "peak,step=1" },
+		"use one of [FIXFQ": func(k *drivers.Task) { k.Function = "IQ_FQ" },
+		"use 0 to 9":        func(k *drivers.Task) { k.Priority = 10 },
+		"needs start":       func(k *drivers.Task) { k.StartHz = 0 },
+		"swap them":         func(k *drivers.Task) { k.StopHz = 1e6 },
+		"use 8333 Hz":       func(k *drivers.Task) { k.StepHz = 25e3 / 3 },
+		"NaN":               func(k *drivers.Task) { k.StopHz = math.NaN() },
+		"split the task":    func(k *drivers.Task) { k.StopHz, k.StepHz = 3e9, 1 },
+		"set ifbw instead":  func(k *drivers.Task) { k.RBWHz = 1e3 },
+		"rms, sample":       func(k *drivers.Task) { k.Detector = "peak,step=1" },
 	} {
 		t.Run(words, func(t *testing.T) {
 			task := scanOf(3)

@@ -26,6 +26,8 @@ type assembler struct {
 	// lastPacket is the time of the packet that brought that bin.
 	lastPacket time.Time
 	rhythm     rhythm
+	// sparse says that a sweep may leave bins out, as MSCAN's may.
+	sparse bool
 }
 
 // rhythm is what the server's times have shown since the last change of settings.
@@ -49,14 +51,27 @@ func (r *rhythm) head(at time.Time) {
 }
 
 // begin ends any sweep in progress, and gives those that follow a new setup.
-func (a *assembler) begin(setup *drivers.Setup) error {
+func (a *assembler) begin(setup *drivers.Setup, bearings bool) error {
 	err := a.flush()
 	a.sweep.Type, a.sweep.Setup, a.rhythm = frame.TypeData, setup, rhythm{}
-	a.sweep.Levels = slices.Grow(a.sweep.Levels[:0], setup.Points)[:setup.Points]
+	a.sweep.Levels, a.sparse = resize(a.sweep.Levels, setup.Points), len(setup.FrequenciesHz) > 0
+	if bearings {
+		a.sweep.Bearings, a.sweep.Qualities = resize(a.sweep.Bearings, setup.Points), resize(a.sweep.Qualities, setup.Points)
+	}
 	return err
 }
 
-// add takes a packet's levels, which lie within the sweep from index first.
+func resize(values []int16, n int) []int16 { return slices.Grow(values[:0], n)[:n] }
+
+// binBytes is the size of a level, with its bearing and quality if the sweep has them.
+func (a *assembler) binBytes() int {
+	if a.sweep.Bearings != nil {
+		return 6
+	}
+	return 2
+}
+
+// add takes a packet's bins, which lie within the sweep from index first.
 func (a *assembler) add(p packet, first int, values []byte) error {
 	if a.filled > 0 {
 		if a.continues(p, first) {
@@ -66,23 +81,39 @@ func (a *assembler) add(p packet, first int, values []byte) error {
 		}
 	}
 	if a.filled == 0 {
-		a.sweep.Stamp = frame.Stamp{DeviceTime: p.time, DeviceTimeIsLocal: !p.time.IsZero()}
+		a.sweep.Stamp = p.stamp()
 	}
 	if first == 0 {
 		a.rhythm.head(p.time)
 	} else if a.filled == 0 {
 		a.rhythm.lastHead = time.Time{} // or the next period would count two sweeps
 	}
-	markMissing(a.sweep.Levels[a.filled:first])
-	bins := a.sweep.Levels[first : first+len(values)/2]
-	for i := range bins {
-		bins[i] = int16(le.Uint16(values[2*i:]))
-	}
-	a.filled, a.lastPacket = first+len(bins), p.time
+	a.missUpTo(first)
+	a.filled, a.lastPacket = first+a.store(first, values), p.time
 	if a.filled == len(a.sweep.Levels) {
 		return a.flush()
 	}
 	return nil
+}
+
+func (a *assembler) store(first int, values []byte) (bins int) {
+	if a.sweep.Bearings == nil {
+		readLevels(a.sweep.Levels[first:first+len(values)/2], values)
+		return len(values) / 2
+	}
+	for ; len(values) > 0; values, bins = values[a.binBytes():], bins+1 {
+		a.sweep.Levels[first+bins] = int16(le.Uint16(values))
+		// RMTP calls the bearing a short, but that would end at 327.67 degrees.
+		a.sweep.Bearings[first+bins] = frame.Bearing(float64(le.Uint16(values[2:])) / 100)
+		a.sweep.Qualities[first+bins] = int16(le.Uint16(values[4:]))
+	}
+	return bins
+}
+
+func readLevels(bins []int16, values []byte) {
+	for i := range bins {
+		bins[i] = int16(le.Uint16(values[2*i:]))
+	}
 }
 
 // continues reports whether a packet belongs to the sweep in progress.
@@ -94,6 +125,9 @@ func (a *assembler) continues(p packet, first int) bool {
 	switch {
 	case first < a.filled:
 		return false
+	case a.sparse && first > a.filled && p.skipped == 0:
+		// A gap is no loss here, so only the time of a whole pass parts two of them.
+		return !timed || !a.rhythm.known || pause < max(clockTick, a.rhythm.shortest)
 	case !lossIsEvident:
 		// A pause alone is only a stall, unless this server gives a whole sweep one time.
 		return !timed || !a.rhythm.known || a.rhythm.stampsPackets || pause < max(clockTick, a.rhythm.shortest/2)
@@ -108,15 +142,18 @@ func (a *assembler) flush() error {
 	if a.filled == 0 {
 		return nil
 	}
-	markMissing(a.sweep.Levels[a.filled:])
+	a.missUpTo(len(a.sweep.Levels))
 	a.filled = 0
 	// The copy keeps what emit sets, such as the clock, out of the next sweep.
 	a.emitted = a.sweep
 	return a.emit(&a.emitted)
 }
 
-func markMissing(bins []int16) {
-	for i := range bins {
-		bins[i] = levels.Missing
+func (a *assembler) missUpTo(end int) {
+	for i := a.filled; i < end; i++ {
+		a.sweep.Levels[i] = levels.Missing
+		if a.sweep.Bearings != nil {
+			a.sweep.Bearings[i], a.sweep.Qualities[i] = levels.Missing, levels.Missing
+		}
 	}
 }

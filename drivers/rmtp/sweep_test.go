@@ -184,8 +184,8 @@ func BenchmarkMeasure(b *testing.B) {
 		b.Run(fmt.Sprint(points), func(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(2 * int64(points))
-			err := newReceiver(b, simulate(b, &rmtpsim.Server{Source: &still{}})).Measure(b.Context(), scanOf(points), func(*drivers.Measurement) error {
-				if !b.Loop() {
+			err := newReceiver(b, simulate(b, &rmtpsim.Server{Source: &still{}})).Measure(b.Context(), scanOf(points), func(m *drivers.Measurement) error {
+				if isData(m) && !b.Loop() {
 					return errEnough
 				}
 				return nil

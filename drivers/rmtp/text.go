@@ -40,6 +40,8 @@ const (
 // result is the answer to a command. Its status is empty if the text is no result.
 type result struct {
 	status, info string
+	// channel is the name in the answer to a WBCIF command.
+	channel string
 	// Who has a busy receiver, if the server says.
 	holder, priority, running string
 }
@@ -50,6 +52,9 @@ func parseResult(text string) (r result) {
 		key, value, _ := strings.Cut(field, ":")
 		switch canonical(key) {
 		case "RESULT":
+			if channel, status, named := strings.Cut(value, ":"); named {
+				r.channel, value = trim(channel), status
+			}
 			r.status = canonical(value)
 		case "CID":
 			r.holder = trim(value)
@@ -67,13 +72,16 @@ func parseResult(text string) (r result) {
 	return r
 }
 
-// Some servers' device parameters are the PARAM line, echoed.
-var echoedCommand = regexp.MustCompile(`(?i)^(RMTP\s*:\s*)?PARAM\s*:`)
+// Some servers' device parameters are the command line, echoed.
+var echoedCommand = regexp.MustCompile(`(?i)^(RMTP\s*:\s*)?(PARAM|ALTER|WBCIF\s*:[^:]*:\s*START)\s*:`)
 
-// parseDeviceParameters reads a type 7 packet. What it cannot interpret goes into Other.
-func parseDeviceParameters(text string) (setup drivers.Setup) {
-	for key, value := range parsePairs(echoedCommand.ReplaceAllString(text, "")) {
+// setupOf interprets the pairs of a type 7 packet. What it cannot goes into Other.
+func setupOf(reported map[string]string) (setup drivers.Setup) {
+	for key, value := range reported {
 		understood := true
+		if items := slices.Compact(strings.Split(value, ";")); len(items) == 1 {
+			value = items[0] // MSCAN lists a value for each frequency
+		}
 		switch key {
 		case "device":
 			setup.Device = value
@@ -84,12 +92,14 @@ func parseDeviceParameters(text string) (setup drivers.Setup) {
 		case "polarization":
 			setup.Polarization, understood = ourWord(value, polarizations)
 		case "demodmode":
-			setup.Demodulation = strings.ToUpper(value)
+			if understood = !strings.Contains(value, ";"); understood {
+				setup.Demodulation = strings.ToUpper(value)
+			}
 		case "ifbw":
 			setup.IFBWHz, understood = parseHz(value, kilohertz)
 		case "rbw":
 			setup.RBWHz, understood = parseHz(value, kilohertz)
-		case "startfreq", "stopfreq", "step": // the description header has the last word
+		case "startfreq", "stopfreq", "step", "frequency", "span": // the description header has the last word
 		case "passwd": // is never stored
 		default:
 			understood = false
@@ -107,7 +117,9 @@ func parseDeviceParameters(text string) (setup drivers.Setup) {
 // pairStart finds each key, so that a comma within a device's name stays in it.
 var pairStart = regexp.MustCompile(`(?:^|,)([^,=]+)=`)
 
+// parsePairs reads the text of a type 7 packet.
 func parsePairs(text string) map[string]string {
+	text = echoedCommand.ReplaceAllString(text, "")
 	pairs := map[string]string{}
 	end := len(text)
 	for _, at := range slices.Backward(pairStart.FindAllStringSubmatchIndex(text, -1)) {

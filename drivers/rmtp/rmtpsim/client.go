@@ -2,16 +2,25 @@ package rmtpsim
 
 import (
 	"bufio"
+	"bytes"
 	"context"
-	"fmt"
 	"net"
-	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
+)
+
+const (
+	// maxLineBytes holds the longest list of an MSCAN.
+	maxLineBytes = 1 << 20
+	// maxTextBytes keeps an echo of a client's words within a frame.
+	maxTextBytes = 8000
+	// readPause lets lines that a client sends without waiting fall into one read.
+	readPause = 5 * time.Millisecond
 )
 
 // client is the server's side of one connection. A net.Conn keeps each write in
@@ -19,22 +28,32 @@ import (
 type client struct {
 	*Server
 	conn     net.Conn
+	receiver *arbiter
 	loggedIn bool
-	granted  bool
-	// stopScan is set while a scan runs.
-	stopScan context.CancelFunc
-	scanning sync.WaitGroup
+	// claim is set by a function line, and running by PARAM.
+	claim   *claim
+	running *run
+	// pause, if set, ends the goroutine that sends data, and waits for it.
+	pause func()
+	// background is every other goroutine that uses the connection.
+	background sync.WaitGroup
 }
 
 func (c *client) serve(ctx context.Context) {
-	defer c.scanning.Wait()
+	defer c.background.Wait()
+	defer c.stop()
 	defer c.conn.Close()
 	ctx, gone := context.WithCancel(ctx)
 	defer gone()
 	context.AfterFunc(ctx, func() { _ = c.conn.Close() })
 
-	c.write([]byte("RMTP:VERSION:01.01\n"))
-	for lines := bufio.NewScanner(c.conn); lines.Scan(); {
+	c.write([]byte(c.spaced("RMTP:VERSION:01.01") + "\n"))
+	lines := bufio.NewScanner(c.conn)
+	lines.Buffer(nil, maxLineBytes)
+	if c.Quirks.OneCommandPerRead {
+		lines.Split(firstLineOfRead)
+	}
+	for lines.Scan() {
 		line := lines.Text()
 		if !utf8.ValidString(line) {
 			line, _ = simplifiedchinese.GBK.NewDecoder().String(line)
@@ -45,27 +64,44 @@ func (c *client) serve(ctx context.Context) {
 		if !c.obey(ctx, line) {
 			return
 		}
+		if c.Quirks.OneCommandPerRead {
+			time.Sleep(readPause)
+		}
 	}
+}
+
+func firstLineOfRead(read []byte, _ bool) (advance int, line []byte, err error) {
+	if len(read) > 0 {
+		line, _, _ = bytes.Cut(read, []byte("\n"))
+	}
+	return len(read), line, nil
 }
 
 // obey carries out a line, and reports whether the connection stays open.
 func (c *client) obey(ctx context.Context, line string) bool {
 	protocol, rest, _ := strings.Cut(line, ":")
 	verb, arguments, _ := strings.Cut(rest, ":")
-	switch strings.ToUpper(protocol + ":" + strings.TrimSpace(verb)) {
-	case "RMTP:VERIF":
+	verb = strings.ToUpper(strings.TrimSpace(verb))
+	switch {
+	case !strings.EqualFold(protocol, "RMTP"):
+	case verb == "VERIF":
 		return c.verify(arguments)
-	case "RMTP:FSCAN":
-		return c.grant(arguments)
-	case "RMTP:PARAM":
+	case c.User != "" && !c.loggedIn:
+		return c.fail("请先登录 (log in first)")
+	case keysOf[verb] != nil && verb != channelFunction:
+		return c.grant(verb, arguments)
+	case verb == "PARAM":
 		return c.start(ctx, line, arguments)
-	case "RMTP:RSTOP":
-		if c.stopScan != nil {
-			c.stopScan()
-			c.scanning.Wait()
-		}
-		c.stopScan, c.granted = nil, false
-		if !c.Quirks.Mute {
+	case verb == "ALTER" && !c.Quirks.NoAlter:
+		return c.change(ctx, func() bool { return c.alter(line, arguments) })
+	case verb == "AUDIO":
+		return c.change(ctx, func() bool { return c.switchAudio(arguments) })
+	case verb == channelFunction:
+		return c.change(ctx, func() bool { return c.channel(line, arguments) })
+	case queries[verb] != nil:
+		return c.answer(verb, arguments)
+	case verb == "RSTOP":
+		if c.stop(); !c.Quirks.Mute {
 			c.result("SUCCESSED", "stopped")
 		}
 		return true
@@ -88,50 +124,14 @@ func (c *client) verify(arguments string) bool {
 	} else if c.Quirks.LowerCaseLogin {
 		answer = "+ok"
 	}
-	c.write([]byte("RMTP:VERIF:" + answer + "\n"))
+	c.write([]byte(c.spaced("RMTP:VERIF:"+answer) + "\n"))
 	return c.loggedIn
 }
 
-func (c *client) grant(arguments string) bool {
-	fields := strings.Split(arguments, ":")
-	priority, err := strconv.Atoi(fields[len(fields)-1])
-	switch {
-	case c.User != "" && !c.loggedIn:
-		return c.fail("请先登录 (log in first)")
-	case c.granted:
-		return c.fail("this connection already has a measurement")
-	case len(fields) != 3 || fields[0] == "" || fields[1] == "" || err != nil || priority < 0 || priority > 9:
-		return c.fail("expected a station id, a center id and a priority of 0 to 9")
-	case c.HeldBy != "" && priority <= c.HeldPriority:
-		c.result(fmt.Sprintf("REFUSE;CID:%s;PRI:%d;FUNC:FIXFQ", c.HeldBy, c.HeldPriority), "设备忙 (busy)")
-	default:
-		c.granted = true
-		c.result("SUCCESSED;CID:;PRI:;FUNC:", "ready")
-	}
-	return true
-}
+func (c *client) fail(info string) (stayOpen bool) { return c.failAs("FAILURE", info) }
 
-func (c *client) start(ctx context.Context, line, arguments string) bool {
-	if !c.granted || c.stopScan != nil {
-		return c.fail("PARAM must follow a function line")
-	}
-	s, err := c.parseScan(arguments)
-	if err != nil {
-		return c.fail(err.Error())
-	}
-	if c.Quirks.EchoParameters {
-		s.report = strings.ToUpper(line)
-	}
-	c.result("SUCCESSED", "started")
-	c.sendText(typeDeviceParameters, s.report)
-	c.write(appendFrame(nil, c.now(), typeDescription, c.description(s.axis)))
-	ctx, c.stopScan = context.WithCancel(ctx)
-	c.scanning.Go(func() { c.sweep(ctx, s.axis) })
-	return true
-}
-
-func (c *client) fail(info string) (stayOpen bool) {
-	c.result("FAILURE", info)
+func (c *client) failAs(status, info string) (stayOpen bool) {
+	c.result(status, info)
 	return !c.Quirks.CloseOnFailure
 }
 
@@ -139,17 +139,30 @@ func (c *client) result(status, info string) {
 	if c.Quirks.LooseText {
 		info = " " + info + "\n"
 	}
-	c.sendText(typeResult, "RESULT:"+status+";Info:"+info)
+	c.sendText(typeResult, c.spaced("RESULT:"+status)+";Info:"+info)
 }
 
-// maxTextBytes keeps an echo of a client's words within a frame.
-const maxTextBytes = 8000
+func (s *Server) spaced(text string) string {
+	if s.Quirks.StraySpaces {
+		return strings.ReplaceAll(text, ":", ": ")
+	}
+	return text
+}
 
-func (c *client) sendText(dataType byte, text string) {
-	if !c.Quirks.UTF8 {
+func (s *Server) encode(text string) string {
+	if !s.Quirks.UTF8 {
 		text, _ = encoding.ReplaceUnsupported(simplifiedchinese.GBK.NewEncoder()).String(text)
 	}
-	c.write(appendFrame(nil, c.now(), dataType, []byte(text[:min(len(text), maxTextBytes)])))
+	return text
+}
+
+func (c *client) sendText(dataType byte, text string) {
+	text = c.encode(text)
+	c.send(dataType, []byte(text[:min(len(text), maxTextBytes)]))
+}
+
+func (c *client) send(dataType byte, payload []byte) {
+	c.write(appendFrame(nil, c.now(), dataType, payload))
 }
 
 // write reports whether the client is still there. If not, reading fails too and ends it.

@@ -11,13 +11,16 @@ import (
 	"time"
 
 	"rfgate/drivers/scene"
+	"rfgate/internal/frame"
 )
 
 const (
 	// defaultPacketPoints keeps a frame under the 10K that the protocol allows.
 	defaultPacketPoints = 4096
-	// MaxPacketPoints is as many as a frame's 16-bit length can count.
-	MaxPacketPoints = (0xffff - 12 - 8) / 2
+	// maxPayloadBytes is what a frame's 16-bit length leaves.
+	maxPayloadBytes = 0xffff - 12
+	// MaxPacketPoints is as many levels as fit a frame.
+	MaxPacketPoints = (maxPayloadBytes - 8) / 2
 )
 
 // Server is one simulated receiver. Its fields must not change while it serves.
@@ -37,6 +40,10 @@ type Server struct {
 	// HeldBy is a center that has the receiver, and keeps it from all but those above HeldPriority.
 	HeldBy       string
 	HeldPriority int
+	// Position, if set, is sent at the start of each measurement and answers GPSLA.
+	Position *frame.Position
+	// States gives stations a state for QSTAT other than 0, normal: 1 is off, and 2 unknown.
+	States map[string]byte
 	// Now gives the time of each sweep and each other frame; nil is the local clock.
 	Now func() time.Time
 	// Heard, if set, is told each line from a client, login included.
@@ -64,10 +71,24 @@ type Quirks struct {
 	EchoParameters bool
 	// LooseText puts a space after Info: and a line feed after a result.
 	LooseText bool
-	// NeedsComma overlooks a polarization that ends the line.
+	// NeedsComma overlooks a polarization, dfmode or integrationtime that ends the line.
 	NeedsComma bool
 	// UTF8 is the encoding of text instead of GBK.
 	UTF8 bool
+	// OneCommandPerRead takes each TCP read for one command, and loses any that follow in it.
+	OneCommandPerRead bool
+	// NoPositionData answers GPSLA with a result and nothing more.
+	NoPositionData bool
+	// WholeSweeps puts as much of a sweep in a frame as fits, even above 10K.
+	WholeSweeps bool
+	// StraySpaces puts a space after the colons of the greeting, the login reply and results.
+	StraySpaces bool
+	// NoAlter takes ALTER for an unknown command.
+	NoAlter bool
+	// AlterReports follows an ALTER with device parameters, which the specification does not promise.
+	AlterReports bool
+	// SilentPreemption hangs up on a pre-empted client without saying why.
+	SilentPreemption bool
 }
 
 // Serve answers clients until ctx ends, and then returns nil. Before any return
@@ -80,6 +101,7 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 	case s.PacketPoints < 0 || s.PacketPoints > MaxPacketPoints:
 		return fmt.Errorf("a frame cannot hold %d points; use 1 to %d", s.PacketPoints, MaxPacketPoints)
 	}
+	receiver := &arbiter{}
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	serving, stop := context.WithCancel(ctx)
@@ -88,7 +110,7 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 	for {
 		conn, err := ln.Accept()
 		if err == nil {
-			clients.Go(func() { (&client{Server: s, conn: conn}).serve(serving) })
+			clients.Go(func() { (&client{Server: s, conn: conn, receiver: receiver}).serve(serving) })
 			continue
 		}
 		select {

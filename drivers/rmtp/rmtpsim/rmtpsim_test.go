@@ -2,10 +2,12 @@ package rmtpsim
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/hex"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -136,7 +138,7 @@ func TestNoSweepIsDrawnAfterStop(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	p := connect(t, &Server{Source: scene.NewAir(1)})
-	for _, line := range []string{"RMTP:PARAM:" + band, "RMTP:FSCAN:a:b:c:0", "RMTP:FSCAN:a:b:10", "RMTP:FIXFQ:a:b:0", "hello"} {
+	for _, line := range []string{"RMTP:PARAM:" + band, "RMTP:FSCAN:a:b:c:0", "RMTP:FSCAN:a:b:10", "RMTP:IQ_FQ:a:b:0", "RMTP:AUDIO:ON", "RMTP:ALTER:step=1kHz", "RMTP:DTIME:a:bdate=2024-02-30,edate=2024-03-01", "hello"} {
 		p.ask(line, "FAILURE")
 	}
 	p.ask(functionLine, "SUCCESSED")
@@ -145,12 +147,49 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func FuzzParameters(f *testing.F) {
-	f.Add(band + ",ifbw=9kHz,detector=rms")
-	s := &Server{Source: scene.NewAir(1)}
-	f.Fuzz(func(t *testing.T, arguments string) {
-		if got, err := s.parseScan(arguments); err == nil && (got.axis.Points < 1 || !(got.axis.StopHz() <= highestHz)) {
-			t.Errorf("accepted %+v", got.axis)
+func TestOneCommandPerReadLosesTheSecond(t *testing.T) {
+	p := connect(t, &Server{Source: &threePoints{}, Quirks: Quirks{OneCommandPerRead: true}})
+	p.ask(functionLine+"\nRMTP:PARAM:"+band, "SUCCESSED")
+	p.ask("RMTP:PARAM:"+band, "SUCCESSED")
+}
+
+// wholeFrames is a connection that checks what is written to it.
+type wholeFrames struct {
+	net.Conn
+	t     *testing.T
+	lines io.Reader
+}
+
+func (w wholeFrames) Read(p []byte) (int, error) { return w.lines.Read(p) }
+
+func (wholeFrames) Close() error { return nil }
+
+func (w wholeFrames) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0 && !bytes.HasPrefix(p, []byte("RMTP:")); {
+		if len(rest) < 16 || wire.Uint32(rest) != 0xeeeeeeee || 4+int(wire.Uint16(rest[4:])) > len(rest) {
+			w.t.Errorf("%d bytes that are no frame", len(rest))
+			break
+		}
+		rest = rest[4+int(wire.Uint16(rest[4:])):]
+	}
+	return len(p), nil
+}
+
+// Whatever a client says, the server answers in whole frames and then lets go of the receiver.
+func FuzzCommands(f *testing.F) {
+	f.Add(functionLine + "\nRMTP:PARAM:" + band + ",ifbw=9kHz,detector=rms\nRMTP:RSTOP")
+	f.Add("RMTP:MSCAN:a:b:0\nRMTP:PARAM:frequency=1MHz;;2MHz,ifbw=9kHz;,demodmode=AM;FM")
+	f.Add("RMTP:IF_DF:a:b:0\nRMTP:PARAM:frequency=1MHz,squelchthreshold=3dBuV\nRMTP:AUDIO:ON\nRMTP:ALTER:span=5kHz")
+	f.Add("RMTP:WB_DF:a:b:0\nRMTP:PARAM:startfreq=1,stopfreq=2\nRMTP:WBCIF:x:START:frequency=1.5\nRMTP:AUDIO:ON\nRMTP:WBCIF:x:STOP")
+	f.Add("RMTP:VERIF:METHOD=00\nRMTP:GPSLA:a\nRMTP:QSTAT:a,b\nRMTP:FTIME:a:bdate=2024-01-01,edate=2024-01-02")
+	f.Fuzz(func(t *testing.T, lines string) {
+		c := &client{
+			Server:   &Server{Source: &threePoints{sweeps: 100}, Interval: time.Hour},
+			receiver: &arbiter{}, conn: wholeFrames{t: t, lines: strings.NewReader(lines)},
+		}
+		c.Heard = func(string) { runtime.Gosched() } // so that data is sent between commands
+		if c.serve(t.Context()); c.receiver.holder != nil {
+			t.Error("a client that has hung up holds the receiver")
 		}
 	})
 }
