@@ -93,3 +93,18 @@ func readStamp(r *reader) (s Stamp) {
 	}
 	return s
 }
+
+// Stamp reads a frame's stamp, and nothing after it.
+func (f Frame) Stamp() (Stamp, error) {
+	r := reader{rest: f.Data}
+	s := readStamp(&r)
+	return s, r.err
+}
+
+// Restamped returns the frame with another stamp. The rest of its data is copied, not recoded.
+func (f Frame) Restamped(s Stamp) Frame {
+	r := reader{rest: f.Data}
+	readStamp(&r)
+	f.Data = append(appendStamp(make([]byte, 0, len(f.Data)+binary.MaxVarintLen64), s), r.rest...)
+	return f
+}
