@@ -8,20 +8,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
-	"slices"
 	"time"
 
 	"rfgate/drivers"
 	"rfgate/drivers/link"
 	"rfgate/drivers/profile"
 	"rfgate/drivers/scpi"
-	"rfgate/internal/frame"
-	"rfgate/internal/frame/levels"
 )
 
-// highestHz is above any analyser, even with an external mixer.
-const highestHz = 2e12
+const (
+	// closeTime is enough to read, restore and read again every setting at 9600 baud.
+	closeTime = 5 * time.Second
+	// setUpGrace lets a set-up finish when its task ends. A half-made one is hard to tell from an operator's work.
+	setUpGrace = time.Second
+)
 
 // New is the drivers.Driver for swept analysers.
 func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
@@ -36,105 +36,119 @@ func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &receiver{
-		client:   scpi.NewClient(address, scpi.Options{Trace: endpoint.Trace, Skipped: endpoint.Skipped}),
-		profiles: profiles,
-		log:      endpoint.Log,
-	}
+	r := &receiver{profiles: profiles, log: endpoint.Log, stateDir: endpoint.StateDir, yieldFor: endpoint.YieldFor}
+	r.client = scpi.NewClient(address, scpi.Options{Trace: endpoint.Trace, Skipped: endpoint.Skipped, KeepStatus: true})
 	if endpoint.Model != "" {
-		if r.named = r.profiles.Named(endpoint.Model); r.named == nil {
-			return nil, fmt.Errorf("%q is not a model; use one of %v, or remove model to have it detected", endpoint.Model, r.profiles.Names())
+		if r.named = profiles.Named(endpoint.Model); r.named == nil {
+			return nil, fmt.Errorf("%q is not a model; use one of %v, or remove model to have it detected", endpoint.Model, profiles.Names())
 		}
-		r.adopt(r.named)
 	}
 	return r, nil
 }
 
 type receiver struct {
-	client   *scpi.Client
+	instrument
 	profiles profile.Set[Profile]
 	// named is the profile that the endpoint asks for, if any.
 	named    *Profile
 	log      *slog.Logger
 	identity string
-}
 
-func (r *receiver) Check(task drivers.Task) error {
-	switch {
-	case task.Function != frame.FrequencyScan:
-		return fmt.Errorf("a swept analyser cannot do %q; use function FSCAN with start, stop and step, or a monitoring receiver", task.Function)
-	case !(task.StartHz >= 0 && task.StartHz < task.StopHz && task.StopHz <= highestHz):
-		return fmt.Errorf("start is %s Hz and stop is %s Hz; give a start below the stop, and a stop of at most %g GHz", decimal(task.StartHz), decimal(task.StopHz), highestHz/1e9)
-	case !(task.StepHz >= 0 && task.StepHz <= task.StopHz-task.StartHz):
-		return fmt.Errorf("a step of %s Hz does not fit between start and stop; give a smaller one", decimal(task.StepHz))
-	case gridPoints(task) > levels.MaxPoints:
-		return fmt.Errorf("the sweep has %.0f points, and the limit is %d; widen the step or split the task", gridPoints(task), levels.MaxPoints)
-	case !(task.RBWHz >= 0 && task.RBWHz <= highestHz):
-		return fmt.Errorf("rbw cannot be %s Hz; give a bandwidth, or remove it", decimal(task.RBWHz))
-	case task.IFBWHz != 0:
-		return errors.New("a swept analyser has no ifbw; give rbw instead")
-	case task.Polarization != "":
-		return errors.New("a swept analyser cannot choose a polarization; remove it, and note it in the antenna's name")
-	case task.Detector != "" && !slices.Contains(detectorNames, task.Detector):
-		return fmt.Errorf("%q is not a detector; use one of %v", task.Detector, detectorNames)
-	}
-	return nil
-}
-
-// gridPoints counts the task's points, or gives 0 if it leaves the step to the instrument.
-func gridPoints(task drivers.Task) float64 {
-	if task.StepHz == 0 {
-		return 0
-	}
-	const rounding = 1e-6 // keeps a stop that lies on the grid
-	return math.Floor((task.StopHz-task.StartHz)/task.StepHz+rounding) + 1
+	stateDir   string
+	loan       loan
+	diskFailed bool
+	// watched means that the link has held since the settings were last seen to be ours.
+	watched  bool
+	yield    drivers.Yield
+	yieldFor time.Duration
+	// doubted holds the settings during a yield that may be due to a mere restart.
+	doubted state
 }
 
 func (r *receiver) Measure(ctx context.Context, task drivers.Task, emit drivers.Emit) error {
 	if err := r.Check(task); err != nil {
 		return fmt.Errorf("%w: %w", drivers.ErrRefused, err)
 	}
-	profile, err := r.identify(ctx)
-	if err != nil {
+	if err := r.identify(ctx); err != nil {
 		return err
 	}
-	s := &scan{instrument: instrument{client: r.client, profile: profile}, task: task, device: r.identity}
-	if err := s.prepare(ctx); err != nil {
-		return err
+	if err := r.profile.suits(task); err != nil {
+		return fmt.Errorf("%w: %w", drivers.ErrRefused, err)
 	}
-	for {
-		measurement, err := s.measure(ctx)
-		if measurement != nil {
+	s, err := r.setUp(ctx, task)
+	for err == nil {
+		var measurement *drivers.Measurement
+		if measurement, err = s.measure(ctx); measurement != nil {
 			if err := emit(measurement); err != nil {
 				return err
 			}
 		}
-		if err != nil {
-			return err
-		}
 	}
+	if change, ok := errors.AsType[changeError](err); ok {
+		return cmp.Or(r.disturbed(ctx, change), errRestarted)
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
-func (r *receiver) identify(ctx context.Context) (*Profile, error) {
-	identity, err := r.client.Identify(ctx)
+var errRestarted = errors.New("the analyser was restarted, so the sweep was discarded")
+
+func (r *receiver) setUp(ctx context.Context, task drivers.Task) (*scan, error) {
+	now, err := r.borrow(ctx, task)
 	if err != nil {
 		return nil, err
 	}
-	profile := r.named
-	if profile == nil {
-		profile = cmp.Or(r.profiles.Matching(identity), r.profiles.Named(fallbackProfile))
-		r.adopt(profile)
+	s := &scan{instrument: &r.instrument, task: task, device: r.identity}
+	// A task without attenuation gets the station's own, not the last task's.
+	if task.AttenuationDB == nil {
+		s.first = r.profile.attenuation().commands(r.loan.Found, now)
 	}
-	if identity != r.identity {
-		r.identity = identity
-		r.log.Info("found an analyser", "identity", identity, "profile", profile.Name)
+	ctx, cancel := withGrace(ctx, setUpGrace)
+	defer cancel()
+	if err = s.prepare(ctx); err == nil {
+		r.settle(s.at.state, s.edges()...)
+	} else if errors.Is(err, drivers.ErrRefused) {
+		if now, err := r.look(ctx); err == nil {
+			r.settle(now)
+		}
 	}
-	return profile, nil
+	return s, err
 }
 
-func (r *receiver) adopt(profile *Profile) {
-	r.client.Options.SkipBlankLines = profile.SkipBlankLines
-	r.client.Options.CommandGap = time.Duration(profile.CommandGapMs) * time.Millisecond
+// withGrace returns a context that ends some time after its parent.
+func withGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
 }
 
-func (r *receiver) Close() error { return r.client.Close() }
+func (r *receiver) identify(ctx context.Context) error {
+	r.watched = r.watched && r.client.Connected()
+	identity, err := r.client.Identify(ctx)
+	if err != nil || identity == r.identity {
+		return err
+	}
+	r.identity = identity
+	r.adopt(cmp.Or(r.named, r.profiles.Matching(identity), r.profiles.Named(fallbackProfile)))
+	r.log.Info("found an analyser", "identity", identity, "profile", r.profile.Name)
+	r.loadLoan()
+	return nil
+}
+
+func (r *receiver) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	err := r.giveBack(ctx)
+	if err != nil {
+		err = fmt.Errorf("put the analyser's settings back: %w", err)
+	}
+	return errors.Join(err, r.release(ctx))
+}
+
+// release unlocks the front panel, which any traffic may lock, and frees the
+// link, of which many instruments have only one.
+func (r *receiver) release(ctx context.Context) (err error) {
+	if r.client.Connected() && r.profile.Local != "" {
+		err = r.client.Send(ctx, r.profile.Local)
+	}
+	return errors.Join(err, r.client.Close())
+}

@@ -2,8 +2,10 @@ package analyser_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +21,7 @@ import (
 var fm = fscan(88e6, 108e6, 25e3)
 
 func TestLevelsEqualTheSource(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		model     string
 		maxPoints int
@@ -60,25 +63,44 @@ func TestLevelsEqualTheSource(t *testing.T) {
 	}
 }
 
-func TestSettingsAreWhatTheInstrumentUsed(t *testing.T) {
-	for _, model := range analysersim.Models() {
-		address := overTCP(t, &analysersim.Server{Source: &ramp{}, Model: model})
-		r := open(t, address)
-		for _, test := range []struct {
-			leftAt, detector string
-			unit             frame.Unit
-		}{{"UNIT:POW DBUV", "rms", frame.DBMicrovolt}, {"UNIT:POW DBMV", "average", frame.DBMilliwatt}} {
-			operate(t, address, test.leftAt, "TRAC:MODE MAXH")
-			task := fscan(88e6+0.4, 103e6+0.4, 25e3)
-			task.RBWHz, task.Detector = 25e3, test.detector
-			if got := must(take(t, r, task, 1))[0].Setup; got.RBWHz != 30e3 || got.Detector != test.detector || got.Unit != test.unit || got.StartHz != 88e6 || !strings.Contains(got.Device, "SIMULATED") {
-				t.Errorf("%s: got %+v", model, got)
+func TestUnitIsTheInstrumentsIfFramesHaveIt(t *testing.T) {
+	t.Parallel()
+	for leftAt, want := range map[string]frame.Unit{"DBUV": frame.DBMicrovolt, "DBMV": frame.DBMilliwatt} {
+		b := newBench(t, "keysight-x", "UNIT:POW "+leftAt)
+		if got := must(take(t, b.open(), fscan(88e6+0.4, 103e6+0.4, 25e3), 1))[0].Setup; got.Unit != want || got.StartHz != 88e6 {
+			t.Errorf("%s: got %+v", leftAt, got)
+		}
+	}
+}
+
+func TestCheckNamesEveryKeyItCannotHonour(t *testing.T) {
+	t.Parallel()
+	r := open(t, "scpi://127.0.0.1:1")
+	keys := map[string]string{
+		"FrequencyHz": "frequency", "SpanHz": "span", "FrequenciesHz": "frequencies", "IFBWHz": "ifbw", "DFBWHz": "dfbw",
+		"Polarization": "polarization", "Demodulation": "demodulation", "SquelchDB": "squelch", "Integration": "integration",
+		"DFMode": "df_mode", "Audio": "audio", "Modulation": "modulation", "Channels": "channels",
+	}
+	honoured := strings.Fields("Function Station Center Priority StartHz StopHz StepHz RBWHz Detector AttenuationDB")
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[drivers.Task]()) {
+		if slices.Contains(honoured, field.Name) {
+			continue
+		}
+		task := fm
+		value := reflect.ValueOf(&task).Elem().FieldByIndex(field.Index).Addr().Interface()
+		for _, text := range []string{`1`, `"x"`, `true`, `[null]`} {
+			if json.Unmarshal([]byte(text), value) == nil {
+				break
 			}
+		}
+		if err := r.Check(task); err == nil || !strings.Contains(err.Error(), "no "+keys[field.Name]+";") {
+			t.Errorf("%s: got %v", field.Name, err)
 		}
 	}
 }
 
 func TestRoundedPartsBecomeSegments(t *testing.T) {
+	t.Parallel()
 	r := open(t, overTCP(t, &analysersim.Server{Source: &ramp{}, MaxPoints: 200}))
 	axis := must(take(t, r, fscan(118e6, 121.33e6, 25e3/3), 1))[0].Setup.Axis()
 	if len(axis) != 2 || axis[1].StartHz != 119666667 || math.Abs(axis[0].StopHz()-119658333) > 1e-3 {
@@ -87,6 +109,7 @@ func TestRoundedPartsBecomeSegments(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	wide := fm
 	wide.RBWHz = 50e6
 	for want, task := range map[string]drivers.Task{
@@ -106,6 +129,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestNamedModel(t *testing.T) {
+	t.Parallel()
 	e := endpoint(overTCP(t, &analysersim.Server{Model: "generic"}))
 	e.Model = "hp"
 	if _, err := analyser.New(e); err == nil || !strings.Contains(err.Error(), "keysight-x") {
@@ -119,25 +143,8 @@ func TestNamedModel(t *testing.T) {
 	}
 }
 
-func TestOperatorsChangeDiscardsTheSweep(t *testing.T) {
-	for _, command := range []string{"FREQ:STAR 90MHz", "UNIT:POW DBUV", "FORM:BORD SWAP", "FORM ASC", "SWE:POIN 2001", "TRAC:TYPE MAXH", "*RST"} {
-		address := overTCP(t, &analysersim.Server{Source: &ramp{}})
-		r, emitted := open(t, address), 0
-		err := r.Measure(t.Context(), fm, func(*drivers.Measurement) error {
-			if emitted++; emitted > 1 {
-				return errEnough
-			}
-			operate(t, address, command)
-			return nil
-		})
-		if !errors.Is(err, drivers.ErrBusy) {
-			t.Errorf("%s: got %v", command, err)
-		}
-		must(take(t, r, fm, 1))
-	}
-}
-
 func TestFailedTriggerNeverRepeatsATrace(t *testing.T) {
+	t.Parallel()
 	source := &ramp{before: func(sweep int) bool { return sweep <= 3 }}
 	taken, err := take(t, open(t, overTCP(t, &analysersim.Server{Source: source, Model: "generic"})), fm, 9)
 	if len(taken) != 2 || err == nil || !strings.Contains(err.Error(), "-213") {
@@ -149,6 +156,7 @@ func TestFailedTriggerNeverRepeatsATrace(t *testing.T) {
 }
 
 func TestCancelledSweepIsNotEmitted(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	source := &ramp{before: func(sweep int) bool {
@@ -175,10 +183,19 @@ func (*overloaded) Sweep(values []int16, _ frame.Segment, _ time.Time) bool {
 }
 
 func TestNoValueIsMissing(t *testing.T) {
-	for _, model := range analysersim.Models() {
+	t.Parallel()
+	for _, model := range []string{"keysight-x", "siglent-ssa"} {
 		got := must(take(t, open(t, overTCP(t, &analysersim.Server{Source: &overloaded{}, Model: model})), fm, 1))[0].Levels[:3]
 		if !slices.Equal(got, []int16{-dBmBelowDBuV, levels.Missing, -dBmBelowDBuV}) {
 			t.Errorf("%s: got %v", model, got)
 		}
+	}
+}
+
+func TestEarlyOperationCompleteGivesNoOldTrace(t *testing.T) {
+	t.Parallel()
+	server := &analysersim.Server{Source: &ramp{}, Model: "siglent-ssa", HastyOPC: true, SweepTime: 800 * time.Millisecond}
+	if got := must(take(t, open(t, overTCP(t, server)), fscan(88e6, 108e6, 0), 1))[0].Levels[0]; got != rampLevel(88e6, 1)-dBmBelowDBuV {
+		t.Errorf("the level is %d", got)
 	}
 }

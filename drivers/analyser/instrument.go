@@ -18,12 +18,14 @@ import (
 type instrument struct {
 	client  *scpi.Client
 	profile *Profile
-	// queries are all that readState asks.
+	// queries are those of the profile that this instrument answers.
 	queries []string
 }
 
 // state holds the replies to the instrument's queries, in capitals.
 type state map[string]string
+
+const attenuationKey = "attenuation_db"
 
 var units = map[string]frame.Unit{
 	"DBM": frame.DBMilliwatt, "DBUV": frame.DBMicrovolt,
@@ -53,42 +55,57 @@ func (in *instrument) require(ctx context.Context, command, remedy string) error
 	return err
 }
 
-func (in *instrument) reset(ctx context.Context) error {
+func (in *instrument) reset(ctx context.Context, first []string) error {
 	// What others left in the error queue is not about our commands.
 	if err := in.client.Send(ctx, "*CLS"); err != nil {
 		return err
 	}
-	for _, command := range in.profile.Setup {
+	h := &in.profile.Headers
+	for _, command := range append([]string{h.Continuous + " OFF"}, in.profile.Setup...) {
 		if err := in.require(ctx, command, in.profileRemedy()); err != nil {
 			return err
 		}
 	}
-	_, err := in.client.Set(ctx, in.profile.Try...)
+	commands := slices.Concat(in.profile.Try, first)
+	for _, auto := range []string{h.RBWAuto, h.SweepTimeAuto} {
+		if auto != "" {
+			commands = append(commands, auto+" ON")
+		}
+	}
+	_, err := in.client.Set(ctx, commands...)
 	return err
 }
+
+// setAttenuation takes the nearest step. Some instruments ignore a value while auto is on.
+func (in *instrument) setAttenuation(ctx context.Context, db float64) error {
+	if auto := in.profile.Headers.AttenuationAuto; auto != "" {
+		if _, err := in.client.Set(ctx, auto+" OFF"); err != nil {
+			return err
+		}
+	}
+	return in.require(ctx, in.profile.Headers.Attenuation+" "+decimal(db), attenuationRemedy)
+}
+
+const attenuationRemedy = "choose an attenuation that it has, or remove it"
 
 // setDetector takes the peak detector by default, so that a task never inherits
 // another's, and a narrow carrier between two points is not missed.
 func (in *instrument) setDetector(ctx context.Context, name string) error {
-	word, known := in.profile.Detectors[name]
 	if name == "" {
 		var err error
-		if peak := in.profile.Detectors["peak"]; peak != "" {
+		if peak := in.profile.Detectors["peak"]; peak != "" && in.profile.Headers.Detector != "" {
 			_, err = in.client.Set(ctx, in.profile.Headers.Detector+" "+peak)
 		}
 		return err
 	}
 	const remedy = "choose another detector"
-	if !known {
-		return refusal(fmt.Sprintf("the profile %s has no %s detector", in.profile.Name, name), nil, remedy)
-	}
 	settings := in.profile.DetectorSettings[name]
 	for _, header := range slices.Sorted(maps.Keys(settings)) {
 		if err := in.require(ctx, header+" "+settings[header], remedy); err != nil {
 			return err
 		}
 	}
-	return in.require(ctx, in.profile.Headers.Detector+" "+word, remedy)
+	return in.require(ctx, in.profile.Headers.Detector+" "+in.profile.Detectors[name], remedy)
 }
 
 // ensureUnit keeps the instrument's unit if frames have it too, and else asks for dBm.
@@ -127,26 +144,6 @@ func (in *instrument) tune(ctx context.Context, startHz, stopHz, toleranceHz flo
 	}
 }
 
-// readState reads every setting that gives a trace its meaning.
-func (in *instrument) readState(ctx context.Context) (state, error) {
-	if in.queries == nil {
-		h := &in.profile.Headers
-		headers := []string{h.Start, h.Stop, h.Points, h.RBW, h.Detector, h.Unit}
-		for _, settings := range in.profile.DetectorSettings {
-			headers = slices.AppendSeq(headers, maps.Keys(settings))
-		}
-		queries := slices.Collect(maps.Keys(in.profile.Expect))
-		for _, header := range headers {
-			if header != "" {
-				queries = append(queries, header+"?")
-			}
-		}
-		slices.Sort(queries)
-		in.queries = slices.Compact(queries)
-	}
-	return in.ask(ctx, in.queries)
-}
-
 func (in *instrument) ask(ctx context.Context, queries []string) (state, error) {
 	perLine := 1
 	if in.profile.JoinedQueries {
@@ -183,6 +180,8 @@ func (s state) number(header string) float64 {
 	return number
 }
 
+func (s state) on(header string) bool { return s.gives(header+"?", "ON") || s.number(header) == 1 }
+
 func (s state) within(header string, want, tolerance float64) bool {
 	return math.Abs(s.number(header)-want) <= tolerance
 }
@@ -199,20 +198,34 @@ func (s state) gives(query, word string) bool {
 // settings says what a state means, apart from its frequency axis.
 func (in *instrument) settings(s state) (frame.Settings, error) {
 	for query, words := range in.profile.Expect {
-		if !slices.ContainsFunc(words, func(word string) bool { return s.gives(query, word) }) {
+		if s[query] != "" && !slices.ContainsFunc(words, func(word string) bool { return s.gives(query, word) }) {
 			return frame.Settings{}, refusal(fmt.Sprintf("the analyser answers %s with %.40q instead of %q", query, s[query], words), nil, in.profileRemedy())
 		}
 	}
 	headers := &in.profile.Headers
-	settings := frame.Settings{Unit: units[s[headers.Unit+"?"]], RBWHz: s.number(headers.RBW), Detector: in.detector(s)}
+	if s.on(headers.Continuous) {
+		return frame.Settings{}, refusal("the analyser does not stop sweeping", nil, in.profileRemedy())
+	}
+	settings := frame.Settings{Other: map[string]string{}, Unit: units[s[headers.Unit+"?"]], RBWHz: s.number(headers.RBW), Detector: in.detector(s)}
 	if settings.Unit == "" {
 		return settings, refusal(fmt.Sprintf("the analyser gives its levels in %.40q", s[headers.Unit+"?"]), nil, unitRemedy)
 	}
 	if !(settings.RBWHz > 0) {
 		return settings, refusal(fmt.Sprintf("the analyser gives its rbw as %.40q", s[headers.RBW+"?"]), nil, in.profileRemedy())
 	}
-	if settings.Detector == "" {
-		settings.Other = map[string]string{"detector": s[headers.Detector+"?"]}
+	if word := s[headers.Detector+"?"]; settings.Detector == "" && word != "" {
+		settings.Other["detector"] = word
+	}
+	// An optional setting that did not take may bear on the levels, so the frame says so.
+	for _, command := range in.profile.Try {
+		header, want := headerOf(command), valueOf(command)
+		took := s.gives(header+"?", want) || strings.HasPrefix(s[header+"?"], want+",") || want == "ON" && s.on(header) || want == "OFF" && s.number(header) == 0
+		if got := s[header+"?"]; got != "" && !took {
+			settings.Other[header] = got
+		}
+	}
+	if db := s.number(headers.Attenuation); !math.IsNaN(db) {
+		settings.Other[attenuationKey] = decimal(db)
 	}
 	return settings, nil
 }
@@ -220,8 +233,8 @@ func (in *instrument) settings(s state) (frame.Settings, error) {
 // detector gives our name for the detector in use, if we have one.
 func (in *instrument) detector(s state) string {
 	for _, name := range detectorNames {
-		word, matches := in.profile.Detectors[name]
-		matches = matches && s.gives(in.profile.Headers.Detector+"?", word)
+		word := in.profile.Detectors[name]
+		matches := word != "" && s.gives(in.profile.Headers.Detector+"?", word)
 		for header, value := range in.profile.DetectorSettings[name] {
 			matches = matches && s.gives(header+"?", value)
 		}

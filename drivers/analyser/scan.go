@@ -3,15 +3,12 @@ package analyser
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
 	"rfgate/drivers"
-	"rfgate/drivers/scpi"
 	"rfgate/internal/frame"
-	"rfgate/internal/frame/levels"
 )
 
 const (
@@ -21,19 +18,25 @@ const (
 	sweepGrace      = 60 * time.Second
 	// maxSweepSeconds is the longest sweep time that analysers offer.
 	maxSweepSeconds = 16000
+	// maxRoundingDB is half the step of the coarsest attenuators.
+	maxRoundingDB = 5
 )
 
 // scan runs one task on an instrument.
 type scan struct {
-	instrument
+	*instrument
 	task   drivers.Task
 	device string
+	// first holds commands that undo an earlier task.
+	first []string
 
 	// points is the length of each of the instrument's sweeps.
 	points int
 	parts  []part
-	wait   time.Duration
-	setup  *drivers.Setup
+	// at is the part that the instrument is tuned to.
+	at        *part
+	sweepTime time.Duration
+	setup     *drivers.Setup
 
 	trace       []float64
 	levels      []int16
@@ -42,7 +45,10 @@ type scan struct {
 
 // prepare sets the task up and visits each part, so that a refusal comes before any sweep.
 func (s *scan) prepare(ctx context.Context) error {
-	if err := s.reset(ctx); err != nil {
+	if err := s.profile.suits(s.task); err != nil {
+		return fmt.Errorf("%w: %w", drivers.ErrRefused, err)
+	}
+	if err := s.reset(ctx, s.first); err != nil {
 		return err
 	}
 	if err := s.ensureUnit(ctx); err != nil {
@@ -53,6 +59,11 @@ func (s *scan) prepare(ctx context.Context) error {
 	}
 	if s.task.RBWHz != 0 {
 		if err := s.require(ctx, s.profile.Headers.RBW+" "+decimal(s.task.RBWHz), "choose an rbw that it has, or remove it"); err != nil {
+			return err
+		}
+	}
+	if db := s.task.AttenuationDB; db != nil {
+		if err := s.setAttenuation(ctx, *db); err != nil {
 			return err
 		}
 	}
@@ -74,7 +85,27 @@ func (s *scan) prepare(ctx context.Context) error {
 	}
 	s.setup.SetAxis(axis...)
 	s.levels = make([]int16, 0, s.setup.Points)
+	return s.honoured()
+}
+
+// honoured catches an instrument that drops a setting without complaint.
+func (s *scan) honoured() error {
+	h := &s.profile.Headers
+	if got := s.setup.Detector; s.task.Detector != "" && got != "" && got != s.task.Detector {
+		return refusal("the analyser stays with its "+got+" detector", nil, "choose another detector")
+	}
+	if db := s.task.AttenuationDB; db != nil && !s.at.state.within(h.Attenuation, *db, maxRoundingDB) {
+		return refusal(fmt.Sprintf("the analyser gives its attenuation as %.40q", s.at.state[h.Attenuation+"?"]), nil, attenuationRemedy)
+	}
 	return nil
+}
+
+// edges gives every start and stop of a task that moves between parts.
+func (s *scan) edges() (hz []float64) {
+	for i := 0; i < len(s.parts) && len(s.parts) > 1; i++ {
+		hz = append(hz, s.parts[i].state.number(s.profile.Headers.Start), s.parts[i].state.number(s.profile.Headers.Stop))
+	}
+	return hz
 }
 
 // choosePoints finds the length of a sweep: the task's, or else an even share of it.
@@ -131,7 +162,7 @@ func (s *scan) survey(ctx context.Context, p *part) (segment frame.Segment, err 
 	if err := s.tuneTo(ctx, p); err != nil {
 		return segment, err
 	}
-	if p.state, err = s.readState(ctx); err != nil {
+	if p.state, err = s.ask(ctx, s.queries); err != nil {
 		return segment, err
 	}
 	settings, err := s.settings(p.state)
@@ -142,11 +173,13 @@ func (s *scan) survey(ctx context.Context, p *part) (segment frame.Segment, err 
 		*first = settings
 	} else if settings.RBWHz != first.RBWHz || settings.Unit != first.Unit || settings.Detector != first.Detector {
 		return segment, refusal("the analyser changes its rbw, unit or detector within the range", nil, "give an rbw and a detector, or split the task")
+	} else if settings.Other[attenuationKey] != first.Other[attenuationKey] {
+		first.Other[attenuationKey] = "auto"
 	}
 	headers := &s.profile.Headers
 	startHz, stopHz := p.state.number(headers.Start), p.state.number(headers.Stop)
 	if !p.state.within(headers.Start, p.startHz, s.toleranceHz(p)) || !p.state.within(headers.Stop, p.stopHz, s.toleranceHz(p)) {
-		return segment, fmt.Errorf("%w: someone retuned the analyser while it was being set up", drivers.ErrBusy)
+		return segment, changeError{"the range", decimal(p.startHz) + " to " + decimal(p.stopHz), decimal(startHz) + " to " + decimal(stopHz)}
 	}
 	stepHz := (stopHz - startHz) / float64(s.points-1)
 	segment = frame.Segment{StartHz: startHz + float64(p.repeated)*stepHz, StepHz: stepHz, Points: s.points - p.repeated}
@@ -160,6 +193,7 @@ func (s *scan) toleranceHz(p *part) float64 {
 }
 
 func (s *scan) tuneTo(ctx context.Context, p *part) error {
+	s.at = p
 	return s.tune(ctx, p.startHz, p.stopHz, s.toleranceHz(p))
 }
 
@@ -168,89 +202,8 @@ func (s *scan) allowSweepTime(ctx context.Context) (err error) {
 	if header := s.profile.Headers.SweepTime; header != "" {
 		seconds, err = s.client.Number(ctx, header+"?")
 	}
-	s.wait = max(s.wait, sweepGrace)
 	if seconds > 0 {
-		s.wait = max(s.wait, sweepGrace+time.Duration(sweepTimeFactor*min(seconds, maxSweepSeconds)*float64(time.Second)))
+		s.sweepTime = max(s.sweepTime, time.Duration(min(seconds, maxSweepSeconds)*float64(time.Second)))
 	}
 	return err
-}
-
-// measure takes every part once. If the link fails after the first, it returns
-// both the error and the measurement, with the rest of its bins missing.
-func (s *scan) measure(ctx context.Context) (*drivers.Measurement, error) {
-	s.levels = s.levels[:0]
-	var err error
-	for i := 0; i < len(s.parts) && err == nil; i++ {
-		err = s.measurePart(ctx, &s.parts[i])
-	}
-	if err != nil && (len(s.levels) == 0 || ctx.Err() != nil || errors.Is(err, drivers.ErrBusy) || errors.Is(err, drivers.ErrRefused)) {
-		return nil, err
-	}
-	for len(s.levels) < s.setup.Points {
-		s.levels = append(s.levels, levels.Missing)
-	}
-	s.measurement = drivers.Measurement{Type: frame.TypeData, Setup: s.setup, Content: frame.Content{Levels: s.levels}}
-	return &s.measurement, err
-}
-
-func (s *scan) measurePart(ctx context.Context, p *part) error {
-	if len(s.parts) > 1 {
-		if err := s.tuneTo(ctx, p); err != nil {
-			return err
-		}
-	}
-	// A trace that makes no sense may be the work of an operator, which the state will show.
-	sweepErr := s.sweep(ctx, s.points)
-	if sweepErr != nil && !errors.Is(sweepErr, scpi.ErrReply) {
-		return sweepErr
-	}
-	if err := cmp.Or(s.confirm(ctx, p), sweepErr); err != nil {
-		return err
-	}
-	if len(s.trace) != s.points {
-		return fmt.Errorf("%w: a trace of %d points, where %d were due", scpi.ErrReply, len(s.trace), s.points)
-	}
-	for _, db := range s.trace[p.repeated:] {
-		s.levels = append(s.levels, levels.FromDB(db))
-	}
-	return nil
-}
-
-// sweep triggers one sweep and reads its trace.
-func (s *scan) sweep(ctx context.Context, limit int) error {
-	if err := s.client.Complete(ctx, s.profile.Sweep, s.wait); err != nil {
-		return err
-	}
-	complaints, err := s.client.Errors(ctx)
-	if err != nil {
-		return err
-	}
-	for _, complaint := range complaints {
-		// After a standard error the trace may be the old one. Positive codes are
-		// the maker's notices, such as an overload or an alignment that is due.
-		if complaint.Code < 0 {
-			return fmt.Errorf("the analyser did not sweep: %w", complaints)
-		}
-	}
-	return s.readTrace(ctx, limit)
-}
-
-func (s *scan) readTrace(ctx context.Context, limit int) (err error) {
-	s.trace, err = s.client.Values(ctx, s.trace[:0], s.profile.Trace, s.profile.Format, limit)
-	return err
-}
-
-// confirm makes sure that the trace just read was taken with the part's settings.
-func (s *scan) confirm(ctx context.Context, p *part) error {
-	now, err := s.readState(ctx)
-	if err != nil {
-		return err
-	}
-	for _, query := range s.queries {
-		if now[query] != p.state[query] {
-			return fmt.Errorf("%w: someone is using the analyser: %s went from %.40q to %.40q, so the sweep was discarded",
-				drivers.ErrBusy, query, p.state[query], now[query])
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -16,9 +17,7 @@ import (
 	"rfgate/drivers"
 	"rfgate/drivers/analyser"
 	"rfgate/drivers/analyser/analysersim"
-	"rfgate/drivers/link"
 	"rfgate/drivers/link/pseudoterminal"
-	"rfgate/drivers/scpi"
 	"rfgate/internal/frame"
 )
 
@@ -90,14 +89,30 @@ func open(t testing.TB, address string) drivers.Receiver {
 	return r
 }
 
-// operate is someone else at the same instrument.
-func operate(t *testing.T, address string, commands ...string) {
-	c := scpi.NewClient(must(link.Parse(address)), scpi.Options{})
-	defer c.Close()
-	if complaints, err := c.Set(t.Context(), commands...); len(complaints) > 0 || err != nil {
-		t.Fatal(complaints, err)
-	}
+// bench is a simulated instrument, and a station's view of it.
+type bench struct {
+	*analysersim.Server
+	t        *testing.T
+	endpoint drivers.Endpoint
 }
+
+// newBench gives an instrument on which someone has made some settings.
+func newBench(t *testing.T, model, settings string) *bench {
+	b := &bench{Server: &analysersim.Server{Source: &ramp{}, Model: model}, t: t}
+	b.endpoint = endpoint(overTCP(t, b.Server))
+	b.endpoint.StateDir, b.endpoint.ProfileDir, b.endpoint.YieldFor = filepath.Join(t.TempDir(), "rx"), t.TempDir(), time.Hour
+	b.panel(settings)
+	return b
+}
+
+// open gives a new process's receiver. One that is not used again has crashed.
+func (b *bench) open() drivers.Receiver {
+	r := must(analyser.New(b.endpoint))
+	b.t.Cleanup(func() { _ = r.Close() })
+	return r
+}
+
+func (b *bench) panel(line string) string { return b.Panel(b.t.Context(), line) }
 
 func fscan(startHz, stopHz, stepHz float64) drivers.Task {
 	return drivers.Task{Function: frame.FrequencyScan, StartHz: startHz, StopHz: stopHz, StepHz: stepHz}

@@ -40,6 +40,12 @@ type Options struct {
 	Trace      link.Tracer
 	// Skipped, if set, is told of stale bytes and of replies that made no sense.
 	Skipped func(bytes int)
+	// NoErrorQueue suits instruments that do not answer SYST:ERR?. It may be set after Identify.
+	NoErrorQueue bool
+	// BareBlockIsEmpty suits instruments that say "no data" with #0, and send no indefinite block.
+	BareBlockIsEmpty bool
+	// KeepStatus leaves out the *CLS of a new link, which would hide that the instrument has restarted.
+	KeepStatus bool
 }
 
 // Client talks to one instrument, for one goroutine at a time. An exchange that
@@ -54,6 +60,8 @@ type Client struct {
 	in       pacedReader
 	replies  replyReader
 	out      []byte
+	// inStep means that no reply from before this link can still come.
+	inStep bool
 }
 
 // NewClient returns a client that connects when it is first used.
@@ -74,6 +82,9 @@ func (c *Client) Close() error {
 	c.in.conn = nil
 	return conn.Close()
 }
+
+// Connected reports whether the link is open.
+func (c *Client) Connected() bool { return c.in.conn != nil }
 
 // Identify connects if need be, and returns the instrument's answer to *IDN?.
 func (c *Client) Identify(ctx context.Context) (string, error) {
@@ -138,19 +149,7 @@ func (c *Client) Values(ctx context.Context, dst []float64, query string, format
 
 // Complete starts an operation, such as a sweep, and waits until it has ended.
 func (c *Client) Complete(ctx context.Context, command string, wait time.Duration) error {
-	deadline := time.Now().Add(wait)
-	for query := command + ";*OPC?"; ; query = "*OPC?" {
-		done, err := c.number(ctx, query, max(0, time.Until(deadline)))
-		if err != nil || done == 1 {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return c.check(ctx, command, fmt.Errorf("*OPC? still gives %v after %v: %w", done, wait, link.ErrTimeout))
-		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return err
-		}
-	}
+	return c.poll(ctx, command+";*OPC?", "*OPC?", wait, func(done float64) bool { return done == 1 })
 }
 
 // exchange sends a line and has read take the reply, which may take wait longer than usual to begin.
@@ -160,6 +159,12 @@ func (c *Client) exchange(ctx context.Context, line string, wait time.Duration, 
 	}
 	if err := c.connect(ctx); err != nil {
 		return err
+	}
+	if !c.inStep {
+		if err := c.explain(ctx, errorQuery, c.getInStep(ctx)); err != nil {
+			return err
+		}
+		c.inStep = true
 	}
 	err := c.write(ctx, line, wait)
 	if err == nil {
@@ -174,7 +179,7 @@ func (c *Client) write(ctx context.Context, line string, wait time.Duration) err
 	timeout, sending := cmp.Or(c.Options.Timeout, DefaultTimeout), time.Duration(len(c.out))*c.in.perByte
 	err := c.in.conn.Write(ctx, c.out, time.Now().Add(timeout+sending))
 	c.in.expect(ctx, timeout, wait+sending)
-	c.replies.skipBlankLines = c.Options.SkipBlankLines
+	c.replies.skipBlankLines, c.replies.bareBlockIsEmpty = c.Options.SkipBlankLines, c.Options.BareBlockIsEmpty
 	return err
 }
 

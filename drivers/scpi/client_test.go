@@ -218,3 +218,27 @@ func TestInteractivePortIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestProbe(t *testing.T) {
+	onBothLinks(t, func(w io.WriteCloser, line string) bool {
+		if line == "SLOW?" {
+			time.Sleep(400 * time.Millisecond)
+		}
+		return replies(map[string]string{"SLOW?": "7\n", "QUICK?": "8\n", "UNKNOWN?": ""})(w, line)
+	}, func(t *testing.T, c *scpi.Client) {
+		for query, want := range map[string]string{"SLOW?": "7", "QUICK?": "8", "UNKNOWN?": ""} {
+			if got, err := c.Probe(t.Context(), query); got != want || err != nil {
+				t.Errorf("%s: got %q, %v", query, got, err)
+			}
+		}
+	})
+}
+
+func TestSenselessReplyIsCounted(t *testing.T) {
+	skipped := 0
+	c := connect(t, listen(t, replies(map[string]string{"N?": "junk\n"}).serve), scpi.Options{Skipped: func(n int) { skipped += n }})
+	_, err := c.Number(t.Context(), "N?")
+	if wantError(t, err, scpi.ErrReply); skipped != len("junk\n") {
+		t.Errorf("skipped %d bytes", skipped)
+	}
+}

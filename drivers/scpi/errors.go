@@ -44,6 +44,9 @@ func ParseError(reply string) (Error, error) {
 
 // Errors empties the instrument's error queue.
 func (c *Client) Errors(ctx context.Context) (Errors, error) {
+	if c.Options.NoErrorQueue {
+		return nil, nil
+	}
 	var queued Errors
 	for range maxQueuedErrors {
 		reply, err := c.Query(ctx, errorQuery)

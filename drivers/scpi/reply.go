@@ -25,9 +25,10 @@ const (
 
 // replyReader cuts a stream into replies. What it returns is valid until its next call.
 type replyReader struct {
-	in             *bufio.Reader
-	buffer         []byte
-	skipBlankLines bool
+	in               *bufio.Reader
+	buffer           []byte
+	skipBlankLines   bool
+	bareBlockIsEmpty bool
 	// afterBlock means that a terminator may still come. Waiting for it would hang
 	// on instruments that send none.
 	afterBlock bool
@@ -85,6 +86,9 @@ func (r *replyReader) block(limit int) ([]byte, error) {
 		return nil, err
 	}
 	if length == indefinite {
+		if r.bareBlockIsEmpty {
+			return r.blockData(0)
+		}
 		length = limit
 	}
 	return r.blockData(length)

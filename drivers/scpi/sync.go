@@ -36,15 +36,20 @@ func (c *Client) connect(ctx context.Context) error {
 	}
 	c.in.conn = conn
 	c.replies.in.Reset(&c.in)
-	c.replies.afterBlock = false
-	if err = c.synchronise(ctx); errors.Is(err, link.ErrTimeout) || errors.Is(err, ErrReply) {
+	c.replies.afterBlock, c.inStep = false, false
+	return c.explain(ctx, "*IDN?", c.synchronise(ctx))
+}
+
+// explain is check, with the likely remedy for trouble on a new link.
+func (c *Client) explain(ctx context.Context, line string, err error) error {
+	if errors.Is(err, link.ErrTimeout) || errors.Is(err, ErrReply) {
 		remedy := "check that this is the instrument's raw SCPI port"
 		if c.address.Serial() {
 			remedy = "check the cable, and that baud and parity are the instrument's"
 		}
 		err = fmt.Errorf("%w; %s", err, remedy)
 	}
-	return c.check(ctx, "*IDN?", err)
+	return c.check(ctx, line, err)
 }
 
 // synchronise discards what earlier questions left behind. A new TCP connection
@@ -55,7 +60,7 @@ func (c *Client) synchronise(ctx context.Context) error {
 			return err
 		}
 	}
-	err := c.skipTo(ctx, "*IDN?", func(line []byte) bool {
+	return c.skipTo(ctx, "*IDN?", func(line []byte) bool {
 		// A block without a terminator runs straight into the identity.
 		if c.identity != "" && bytes.HasSuffix(line, []byte(c.identity)) {
 			return true
@@ -66,16 +71,22 @@ func (c *Client) synchronise(ctx context.Context) error {
 		}
 		return found
 	})
-	if err != nil {
-		return err
+}
+
+// getInStep allows for an identity that was itself a late one. A reply of another shape settles that.
+func (c *Client) getInStep(ctx context.Context) error {
+	if !c.Options.KeepStatus {
+		if err := c.write(ctx, "*CLS", 0); err != nil {
+			return err
+		}
+		if err := sleep(ctx, max(c.Options.CommandGap, firstCommandGap)); err != nil {
+			return err
+		}
 	}
-	if err := c.write(ctx, "*CLS", 0); err != nil {
-		return err
+	if c.Options.NoErrorQueue {
+		c.replies.in.Reset(&c.in)
+		return c.drain(ctx)
 	}
-	if err := sleep(ctx, max(c.Options.CommandGap, firstCommandGap)); err != nil {
-		return err
-	}
-	// The identity may itself have been a late one. A reply of another shape settles that.
 	return c.skipTo(ctx, errorQuery, func(line []byte) bool {
 		_, err := ParseError(string(line))
 		return err == nil

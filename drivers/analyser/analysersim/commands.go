@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // setting names a part of the state that is a word.
@@ -22,10 +23,11 @@ const (
 	traceUpdate
 	autoRBW
 	autoSweepTime
+	autoDetector
+	autoAttenuation
+	sweepCount
 	settingCount
 )
-
-var presets [settingCount]string
 
 const on, off = "1|ON", "0|OFF"
 
@@ -48,16 +50,12 @@ func frequency(form string, get func(in *instrument) float64, set func(in *instr
 	}
 }
 
-var commands = []command{
-	{header: header("*OPC"), ask: constant("1"), set: func(*instrument, string) {}},
+// common commands are the same on every model.
+var common = []command{
 	{header: header("*WAI"), set: func(*instrument, string) {}},
 	{header: header("*IDN"), ask: func(in *instrument, _ string) string { return in.identity }},
-	{header: header("*CLS"), set: func(in *instrument, _ string) { in.errors = nil }},
+	{header: header("*CLS"), set: func(in *instrument, _ string) { in.errors, in.events = nil, 0 }},
 	{header: header("*RST"), set: func(in *instrument, _ string) { in.preset() }},
-	{header: header(":SYSTem:ERRor[:NEXT]"), ask: (*instrument).nextError},
-	{header: header(":INITiate[:IMMediate]"), set: func(in *instrument, _ string) { in.startSweep() }},
-	{header: header(":ABORt"), set: func(in *instrument, _ string) { in.sweeping = false }},
-	{header: header(":TRACe[:DATA]"), ask: (*instrument).traceData},
 
 	frequency("STARt", func(in *instrument) float64 { return in.startHz },
 		func(in *instrument, hz float64) { in.startHz, in.stopHz = hz, max(hz, in.stopHz) }),
@@ -67,17 +65,6 @@ var commands = []command{
 		func(in *instrument, hz float64) { in.centreOn(hz, in.stopHz-in.startHz) }),
 	frequency("SPAN", func(in *instrument) float64 { return in.stopHz - in.startHz },
 		func(in *instrument, hz float64) { in.centreOn(in.centreHz(), hz) }),
-
-	{
-		header: header("[:SENSe]:SWEep:POINts"), advanced: true,
-		ask: func(in *instrument, _ string) string { return "+" + strconv.Itoa(in.sweepPoints) },
-		set: func(in *instrument, argument string) {
-			if points, ok := in.number(argument, float64(in.minPoints), float64(in.maxPoints)); ok {
-				in.setPoints(int(points))
-			}
-		},
-	},
-	{header: header("[:SENSe]:SWEep:TIME"), ask: func(in *instrument, _ string) string { return scientific(in.sweepTime.Seconds()) }},
 	{
 		header: header("[:SENSe](:BANDwidth|:BWIDth)[:RESolution]"),
 		ask:    func(in *instrument, _ string) string { return scientific(in.rbw()) },
@@ -87,17 +74,116 @@ var commands = []command{
 			}
 		},
 	},
+	choice("[:SENSe](:BANDwidth|:BWIDth)[:RESolution]:AUTO", autoRBW, on, off),
+	also(choice(":INITiate:CONTinuous", continuous, on, off), abort.set),
+}
 
-	choice(":INITiate:CONTinuous", false, continuous, on, off),
-	choice(":FORMat[:TRACe][:DATA]", false, format, "ASCii|ASCii,8", "REAL,32", "REAL,64"),
-	choice(":FORMat:BORDer", true, byteOrder, "NORMal", "SWAPped"),
-	choice(":UNIT:POWer", false, unit, "DBM", "DBUV", "DBMV"),
-	choice("[:SENSe]:DETector[:FUNCtion|:TRACe[1]]", false, detector, "NORMal", "POSitive", "NEGative", "SAMPle", "AVERage", "RMS", "QPEak"),
-	choice("[:SENSe](:BANDwidth|:BWIDth)[:RESolution]:AUTO", false, autoRBW, on, off),
-	choice(":TRACe[1](:TYPE|:MODE)", false, traceType, "WRITe", "MAXHold"),
-	choice("[:SENSe]:AVERage[:STATe]", false, averaging, off),
-	choice("[:SENSe]:AVERage:TYPE", true, averageType, "LOG", "RMS", "SCALar"),
-	choice("[:SENSe]:SWEep:TIME:AUTO", true, autoSweepTime, on),
-	choice(":TRACe[1]:UPDate[:STATe]", true, traceUpdate, on, off),
-	choice(":INSTrument[:SELect]", true, mode, "SA"),
+// ieee488 is what all but the Anritsu models have.
+var ieee488 = []command{
+	{header: header("*OPC"), ask: constant("1"), set: func(*instrument, string) {}},
+	{header: header("*ESR"), ask: func(in *instrument, _ string) string {
+		defer func() { in.events = 0 }()
+		return strconv.Itoa(in.events)
+	}},
+	{header: header(":SYSTem:ERRor[:NEXT]"), ask: (*instrument).nextError},
+	sweepTime("[:SENSe]:SWEep:TIME"),
+	choice("[:SENSe]:SWEep:TIME:AUTO", autoSweepTime, on),
+}
+
+var (
+	abort = command{header: header(":ABORt"), set: func(in *instrument, _ string) { in.sweeping = false }}
+
+	sweepComplete = command{header: header(":STATus:OPERation"), ask: func(in *instrument, _ string) string {
+		if in.sweeping {
+			return "0"
+		}
+		return "256"
+	}}
+)
+
+func trigger(form string) command {
+	return command{header: header(form), set: func(in *instrument, _ string) { in.startSweep() }}
+}
+
+func local(form string) command {
+	return command{header: header(form), set: func(in *instrument, _ string) { in.remote = false }}
+}
+
+func sweepTime(form string) command {
+	return command{header: header(form), ask: func(in *instrument, _ string) string { return scientific(in.sweepTime.Seconds()) }}
+}
+
+func traceQuery(form, argumentForm string) command {
+	wanted := header(argumentForm)
+	return command{header: header(form), ask: func(in *instrument, argument string) string {
+		if !wanted.MatchString(argument) {
+			in.complain(-224, "Illegal parameter value")
+			return ""
+		}
+		return in.traceData()
+	}}
+}
+
+func points(form string) command {
+	return command{
+		header: header(form),
+		ask:    func(in *instrument, _ string) string { return "+" + strconv.Itoa(in.sweepPoints) },
+		set: func(in *instrument, argument string) {
+			if points, ok := in.number(argument, float64(in.minPoints), float64(in.maxPoints)); ok {
+				in.setPoints(int(points))
+			}
+		},
+	}
+}
+
+func attenuation(form string) []command {
+	return []command{choice(form+":AUTO", autoAttenuation, on, off), {
+		header: header(form),
+		ask: func(in *instrument, _ string) string {
+			if in.words[autoAttenuation] == "1" {
+				return scientific(autoAttenuationDB)
+			}
+			return scientific(in.attenuationDB)
+		},
+		set: func(in *instrument, argument string) {
+			if db, ok := in.number(argument, 0, mostAttenuationDB); ok {
+				in.attenuationDB, in.words[autoAttenuation] = math.Round(db/in.attenuationStepDB)*in.attenuationStepDB, "0"
+			}
+		},
+	}}
+}
+
+// detectors makes the choice of detector, which ends the automatic one.
+func detectors(form string, words ...string) command {
+	c := also(choice(form, detector, words...), func(in *instrument, _ string) { in.words[autoDetector] = "0" })
+	c.ask = func(in *instrument, _ string) string {
+		if in.words[autoDetector] == "1" {
+			return c.preset
+		}
+		return in.words[detector]
+	}
+	return c
+}
+
+// also gives a command a side effect.
+func also(c command, effect func(*instrument, string)) command {
+	set := c.set
+	c.set = func(in *instrument, argument string) {
+		set(in, argument)
+		effect(in, argument)
+	}
+	return c
+}
+
+// quoted makes a choice take and give a string, and no bare word.
+func quoted(c command) command {
+	bare := c
+	c.ask = func(in *instrument, _ string) string { return strconv.Quote(bare.ask(in, "")) }
+	c.set = func(in *instrument, argument string) {
+		if !strings.ContainsAny(argument, `"'`) {
+			argument = ""
+		}
+		bare.set(in, argument)
+	}
+	return c
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,9 +17,11 @@ import (
 )
 
 const (
-	errorQueueLength            = 30
-	narrowestRBWHz, widestRBWHz = 1, 3e6
-	notANumber                  = 9.91e37
+	errorQueueLength                     = 30
+	narrowestRBWHz, widestRBWHz          = 1, 3e6
+	notANumber                           = 9.91e37
+	autoAttenuationDB, mostAttenuationDB = 10, 50
+	powerOnEvent                         = 128
 )
 
 // belowDBuV is how far each unit's figure lies below the one in dBµV, in hundredths, at 50 ohms.
@@ -28,10 +31,15 @@ type instrument struct {
 	model
 	source    scene.Source
 	sweepTime time.Duration
+	hastyOPC  bool
 
 	mu                     sync.Mutex
 	words                  [settingCount]string
 	startHz, stopHz, rbwHz float64
+	attenuationDB          float64
+	analyserMode           string
+	events                 int
+	remote                 bool
 	sweepPoints            int
 	errors                 []string
 	// trace stays the old one until the sweep that fills next has ended.
@@ -41,8 +49,21 @@ type instrument struct {
 }
 
 func (in *instrument) preset() {
-	in.words, in.startHz, in.stopHz, in.rbwHz = presets, in.lowestHz, in.highestHz, widestRBWHz
+	for _, c := range in.commands {
+		if c.preset != "" {
+			in.words[c.key] = c.preset
+		}
+	}
+	in.analyserMode = in.words[mode]
+	in.startHz, in.stopHz, in.rbwHz, in.attenuationDB = in.lowestHz, in.highestHz, widestRBWHz, autoAttenuationDB
 	in.setPoints(in.points)
+}
+
+func (in *instrument) restart() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.preset()
+	in.errors, in.events, in.remote = nil, powerOnEvent, false
 }
 
 func (in *instrument) setPoints(asked int) {
@@ -110,7 +131,7 @@ func (in *instrument) finishSweep() {
 	if in.words[traceUpdate] == "0" {
 		return
 	}
-	if in.words[traceType] == "MAXH" {
+	if strings.HasPrefix(in.words[traceType], "MAX") {
 		for i, held := range in.trace {
 			in.next[i] = max(in.next[i], held)
 		}
@@ -134,13 +155,7 @@ func (in *instrument) awaitSweep(ctx context.Context) bool {
 	}
 }
 
-var firstTrace = header("[TRACe]1")
-
-func (in *instrument) traceData(argument string) string {
-	if !firstTrace.MatchString(argument) {
-		in.complain(-224, "Illegal parameter value")
-		return ""
-	}
+func (in *instrument) traceData() string {
 	if in.words[continuous] == "1" && !in.sweeping {
 		// A free-running instrument always has a recent sweep to show.
 		in.startSweep()
@@ -148,10 +163,13 @@ func (in *instrument) traceData(argument string) string {
 		in.finishSweep()
 	}
 	var order binary.AppendByteOrder = binary.BigEndian
-	if in.words[byteOrder] == "SWAP" {
+	if in.littleEndian || in.words[byteOrder] == "SWAP" {
 		order = binary.LittleEndian
 	}
 	offset := belowDBuV[in.words[unit]]
+	if in.alwaysDBm {
+		offset = belowDBuV["DBM"]
+	}
 	data := make([]byte, 0, 4*len(in.trace))
 	for i, level := range in.trace {
 		db := float64(int(level)-offset) / 100
@@ -159,7 +177,7 @@ func (in *instrument) traceData(argument string) string {
 			db = notANumber
 		}
 		switch in.words[format] {
-		case "REAL,32":
+		case "REAL,32", "REAL":
 			data = order.AppendUint32(data, math.Float32bits(float32(db)))
 		case "REAL,64":
 			data = order.AppendUint64(data, math.Float64bits(db))
@@ -167,16 +185,21 @@ func (in *instrument) traceData(argument string) string {
 			if i > 0 {
 				data = append(data, ',')
 			}
-			if in.basic {
+			if in.text == paddedBlock {
 				data = append(data, ' ')
 			}
 			data = strconv.AppendFloat(data, db, 'e', 6, 64)
 		}
 	}
+	text := strings.HasPrefix(in.words[format], "ASC")
 	switch length := strconv.Itoa(len(data)); {
-	case in.basic:
+	case in.text == paddedBlock:
 		return fmt.Sprintf("#9%09d%s", len(data), data)
-	case in.words[format] == "ASC":
+	case in.text == plainBlock && slices.Max(in.trace) == levels.Missing:
+		return "#0"
+	case in.text == trailingComma && text:
+		return string(data) + ","
+	case in.text == trailingComma, in.text == plainText && text:
 		return string(data)
 	default:
 		return fmt.Sprintf("#%d%s%s", len(length), length, data)

@@ -12,10 +12,11 @@ import (
 // command is a node of the instrument's tree. It may lack a way to be set or asked.
 type command struct {
 	header *regexp.Regexp
-	// advanced commands are unknown to a basic model.
-	advanced bool
-	set      func(in *instrument, argument string)
-	ask      func(in *instrument, argument string) string
+	// preset is the word that a choice gives its key at power-on.
+	key    setting
+	preset string
+	set    func(in *instrument, argument string)
+	ask    func(in *instrument, argument string) string
 }
 
 var mnemonic = regexp.MustCompile(`([A-Z]+)([a-z]+)`)
@@ -28,7 +29,7 @@ func header(form string) *regexp.Regexp {
 }
 
 // execute runs one line, and appends the replies to its queries.
-func (in *instrument) execute(ctx context.Context, reply []byte, line string) []byte {
+func (in *instrument) execute(ctx context.Context, reply []byte, line string, remote bool) []byte {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	var path string
@@ -40,6 +41,7 @@ func (in *instrument) execute(ctx context.Context, reply []byte, line string) []
 		if name == "" {
 			continue
 		}
+		in.remote = remote
 		// A header continues from the branch of the one before it. Common commands stand apart.
 		if name[0] != '*' {
 			if name[0] != ':' {
@@ -47,7 +49,7 @@ func (in *instrument) execute(ctx context.Context, reply []byte, line string) []
 			}
 			path = name[:strings.LastIndexByte(name, ':')]
 		}
-		if waits := strings.EqualFold(name, "*OPC?") || strings.EqualFold(name, "*WAI"); waits && !in.awaitSweep(ctx) {
+		if waits := strings.EqualFold(name, "*OPC?") || strings.EqualFold(name, "*WAI"); waits && !in.hastyOPC && !in.awaitSweep(ctx) {
 			return reply[:0]
 		}
 		if answer := in.run(name, argument); answer != "" {
@@ -60,12 +62,19 @@ func (in *instrument) execute(ctx context.Context, reply []byte, line string) []
 	return reply
 }
 
+// anyMode matches the headers that work outside the spectrum analyser mode.
+var anyMode = regexp.MustCompile(`(?i)^(\*|:INST|:SYST|:@)`)
+
 func (in *instrument) run(name, argument string) string {
 	in.finishSweep()
 	name, query := strings.CutSuffix(name, "?")
-	for _, c := range commands {
+	if in.words[mode] != in.analyserMode && !anyMode.MatchString(name) {
+		in.complain(-113, "Undefined header")
+		return ""
+	}
+	for _, c := range in.commands {
 		switch {
-		case c.advanced && in.basic || !c.header.MatchString(name):
+		case !c.header.MatchString(name):
 		case query && c.ask != nil:
 			return c.ask(in, argument)
 		case !query && c.set != nil:
@@ -106,21 +115,20 @@ func (in *instrument) number(argument string, lowest, highest float64) (value fl
 
 // choice makes a command for a setting that takes one of some words. It is kept
 // in its short form, and the first is the preset.
-func choice(form string, advanced bool, key setting, words ...string) command {
+func choice(form string, key setting, words ...string) command {
 	patterns := make([]*regexp.Regexp, len(words))
 	for i, word := range words {
 		patterns[i] = header(word)
 		short, _, _ := strings.Cut(word, "|")
 		words[i] = strings.TrimRightFunc(short, unicode.IsLower)
 	}
-	presets[key] = words[0]
 	return command{
-		header: header(form), advanced: advanced,
+		header: header(form), key: key, preset: words[0],
 		ask: func(in *instrument, _ string) string { return in.words[key] },
 		set: func(in *instrument, argument string) {
 			argument = strings.NewReplacer(" ", "", `"`, "", "'", "").Replace(argument)
 			for i, pattern := range patterns {
-				if pattern.MatchString(argument) && (!in.basic || key != format || i == 0) {
+				if pattern.MatchString(argument) {
 					in.words[key] = words[i]
 					return
 				}

@@ -21,20 +21,6 @@ import (
 // inputBufferBytes is the longest line that the instrument takes.
 const inputBufferBytes = 4096
 
-type model struct {
-	identity             string
-	lowestHz, highestHz  float64
-	points               int
-	minPoints, maxPoints int
-	// basic is a low-cost instrument: text only, sent within a block, and no command for points.
-	basic bool
-}
-
-var models = map[string]model{
-	"keysight-x": {identity: "Keysight Technologies,N9020B,SIMULATED,A.33.03", highestHz: 26.5e9, lowestHz: 10, points: 1001, minPoints: 1, maxPoints: 40001},
-	"generic":    {identity: "rfgate,Basic analyser,SIMULATED,1.0", highestHz: 3.2e9, lowestHz: 9e3, points: 601, basic: true},
-}
-
 // Models returns the names that Server.Model takes.
 func Models() []string { return slices.Sorted(maps.Keys(models)) }
 
@@ -49,10 +35,13 @@ type Server struct {
 	SweepTime time.Duration
 	// MaxPoints, if set, replaces the model's most points in a sweep, or its fixed number.
 	MaxPoints int
+	// HastyOPC makes *OPC? answer without waiting for the sweep.
+	HastyOPC bool
 
 	once       sync.Once
 	instrument *instrument
 	err        error
+	sockets    sync.Map
 }
 
 func (s *Server) powerOn() error {
@@ -65,13 +54,49 @@ func (s *Server) powerOn() error {
 		if s.MaxPoints > 0 {
 			m.points, m.maxPoints = s.MaxPoints, s.MaxPoints
 		}
-		s.instrument = &instrument{model: m, source: s.Source, sweepTime: s.SweepTime}
+		m.commands = slices.Concat(common, m.commands)
+		s.instrument = &instrument{model: m, hastyOPC: s.HastyOPC, source: s.Source, sweepTime: s.SweepTime}
 		if s.Source == nil {
 			s.instrument.source = scene.NewAir(0)
 		}
-		s.instrument.preset()
+		s.instrument.restart()
 	})
 	return s.err
+}
+
+// Panel runs a line of commands as an operator at the front panel would, and returns the replies.
+func (s *Server) Panel(ctx context.Context, line string) string {
+	if s.powerOn() != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(s.instrument.execute(ctx, nil, line, false)))
+}
+
+// Remote reports whether the last command came over a link, and left the front panel locked.
+func (s *Server) Remote() bool {
+	if s.powerOn() != nil {
+		return false
+	}
+	s.instrument.mu.Lock()
+	defer s.instrument.mu.Unlock()
+	return s.instrument.remote
+}
+
+// Disconnect breaks every network connection.
+func (s *Server) Disconnect() {
+	for conn := range s.sockets.Range {
+		if socket, ok := conn.(net.Conn); ok {
+			_ = socket.Close()
+		}
+	}
+}
+
+// PowerCycle breaks every network connection, and restarts the instrument with its presets.
+func (s *Server) PowerCycle() {
+	if s.powerOn() == nil {
+		s.Disconnect()
+		s.instrument.restart()
+	}
 }
 
 // Serve answers connections until ctx ends, and then returns nil. It closes ln and every connection.
@@ -90,7 +115,11 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 		if err != nil {
 			return unlessEnded(ctx, err)
 		}
-		connections.Go(func() { _ = s.ServeStream(ctx, conn) }) // a client's fault ends only its connection
+		s.sockets.Store(conn, nil)
+		connections.Go(func() {
+			defer s.sockets.Delete(conn)
+			_ = s.ServeStream(ctx, conn) // a client's fault ends only its connection
+		})
 	}
 }
 
@@ -114,7 +143,7 @@ func (s *Server) ServeStream(ctx context.Context, rw io.ReadWriteCloser) error {
 			overrun = false
 			s.instrument.overrun()
 		default:
-			if reply = s.instrument.execute(ctx, reply[:0], string(line)); len(reply) == 0 {
+			if reply = s.instrument.execute(ctx, reply[:0], string(line), true); len(reply) == 0 {
 				continue
 			}
 			if _, err := rw.Write(reply); err != nil {
