@@ -6,6 +6,7 @@ package stats
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"rfgate/internal/frame/levels"
@@ -68,11 +69,11 @@ type ChannelRule uint8
 
 // The channel rules.
 const (
-	// Maximum takes the strongest bin; the channel is busy if any bin is.
+	// Maximum takes the strongest bin.
 	Maximum ChannelRule = iota
 	// Centre takes the bin nearest to the centre.
 	Centre
-	// Power sums the power of the bins, and that of their thresholds.
+	// Power sums the power of the bins, and raises the threshold by their number.
 	Power
 )
 
@@ -159,4 +160,15 @@ func isHz(values ...float64) bool {
 		}
 	}
 	return true
+}
+
+func (o *Options) equal(p *Options) bool {
+	return o.Threshold == p.Threshold && o.UploadEvery == p.UploadEvery && same(o.Watched, p.Watched) &&
+		o.Plan.Name == p.Plan.Name && o.Plan.Rule == p.Plan.Rule &&
+		same(o.Plan.Rasters, p.Plan.Rasters) && same(o.Plan.Channels, p.Plan.Channels)
+}
+
+// same is slices.Equal, but quick for a slice and itself.
+func same[T comparable](a, b []T) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }
