@@ -93,7 +93,7 @@ func (p *plan) about(key, header string, value float64) {
 }
 
 func (p *plan) stream(tag int, name string, flags ...string) {
-	p.tag, p.tags, p.flags = tag, append(p.tags, name), append(flags, "OPT")
+	p.tag, p.tags, p.flags = tag, append(p.tags, name), flags
 }
 
 func newPlan(task drivers.Task, m *model, options []string, found state) *plan {

@@ -91,14 +91,8 @@ func (in *instrument) register(ctx context.Context, s slot, p *plan) error {
 		commands = append(commands, s.command("FLAG:ON", strconv.Quote(flag)))
 	}
 	for _, command := range commands {
-		complaints, err := in.Set(ctx, command)
-		switch {
-		case err != nil:
+		if err := in.changeSlot(ctx, s, command); err != nil {
 			return err
-		case len(complaints) > 0 && complaints[0].Code == errorNoFreeSlot:
-			return in.noFreeSlot(ctx, s.Transport)
-		case len(complaints) > 0:
-			return fmt.Errorf("%w: the receiver answers %s with %w; check model", drivers.ErrRefused, command, complaints)
 		}
 	}
 	for _, flag := range p.optionalFlags {
@@ -107,6 +101,17 @@ func (in *instrument) register(ctx context.Context, s slot, p *plan) error {
 		}
 	}
 	return nil
+}
+
+func (in *instrument) changeSlot(ctx context.Context, s slot, command string) error {
+	complaints, err := in.Set(ctx, command)
+	switch {
+	case len(complaints) == 0:
+		return err
+	case complaints[0].Code == errorNoFreeSlot:
+		return in.noFreeSlot(ctx, s.Transport)
+	}
+	return fmt.Errorf("%w: the receiver answers %s with %w; check model", drivers.ErrRefused, command, complaints)
 }
 
 func (in *instrument) noFreeSlot(ctx context.Context, transport string) error {
@@ -182,6 +187,10 @@ func (r *receiver) startStream(ctx context.Context, p *plan) (err error) {
 		}
 	}
 	r.registered = true
+	if err := r.register(ctx, r.stream.slot, p); err != nil {
+		return err
+	}
+	// What came so far lacks some of its arrays. Headers are asked for last, so that one with a header has them all.
 	r.stream.wanted.Store(true)
-	return r.register(ctx, r.stream.slot, p)
+	return r.changeSlot(ctx, r.stream.slot, r.stream.slot.command("FLAG:ON", `"OPT"`))
 }
