@@ -31,6 +31,8 @@ type seriesLedger struct {
 	// Settled is what was delivered or dropped.
 	Settled spans  `json:"settled"`
 	Dropped uint64 `json:"dropped"`
+	// Counted repeats the checkpoint's mark, in case that is lost.
+	Counted uint64 `json:"counted,omitempty"`
 	// Times bound those of the queued frames, for reporting a file that has vanished.
 	Times period `json:"times"`
 }
@@ -70,6 +72,12 @@ func (q *Queue) restore() error {
 		if err := q.restoreFiles(s); err != nil {
 			return err
 		}
+	}
+	if err := q.restoreCheckpoint(); err != nil {
+		return err
+	}
+	q.series[localSeries].settle(span{0, q.series[localSeries].Counted})
+	for _, s := range q.series {
 		q.accountForAbsent(s, ledgerErr == nil)
 		s.live = s.Next
 	}
@@ -98,7 +106,7 @@ func (q *Queue) restoreFiles(s *series) error {
 			}
 			f.nameAsClosed(s.name)
 		}
-		s.files = append(s.files, f)
+		s.files, s.closedBytes = append(s.files, f), s.closedBytes+f.size
 	}
 	slices.SortFunc(s.files, func(a, b *file) int { return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.End, b.End)) })
 	for i, f := range s.files {

@@ -12,12 +12,14 @@ import (
 // The reasons in gap records.
 const (
 	reasonDamaged    = "damaged"
+	reasonQueueFull  = "queue_full"
 	reasonRefused    = "refused"
 	reasonUnwritable = "disk_unwritable"
 )
 
 const (
-	damagedFolder = "damaged"
+	// DamagedFolder is where, in the queue's folder, damaged files are kept.
+	DamagedFolder = "damaged"
 	// maxDamagedFiles keeps a dying disk from filling up with its own evidence.
 	maxDamagedFiles = 8
 )
@@ -32,14 +34,19 @@ func (q *Queue) lose(s *series, positions span, when period, reason, detail stri
 		s.settle(part)
 	}
 	s.Dropped += lost.count()
-	q.reportGap(frame.Gap{
-		From: time.UnixMilli(min(when.From, when.To)).UTC(), To: time.UnixMilli(max(when.From, when.To)).UTC(),
-		What: s.what, Frames: lost.count(), Reason: reason, Detail: detail,
-	})
+	q.reportGap(when, frame.Gap{What: s.what, Frames: lost.count(), Reason: reason, Detail: detail})
 }
 
-func (q *Queue) reportGap(gap frame.Gap) {
-	q.log.Error("frames were lost", "what", gap.What, "frames", gap.Frames, "from", gap.From, "to", gap.To, "why", gap.Detail)
+func (q *Queue) reportGap(when period, gap frame.Gap) {
+	printable := func(unixMilli int64) time.Time {
+		return time.UnixMilli(min(max(unixMilli, 0), frame.MaxUnixMilli)).UTC()
+	}
+	gap.From, gap.To = printable(min(when.From, when.To)), printable(max(when.From, when.To))
+	// A full queue drops a file every so often, for as long as the outage lasts.
+	if gap.Reason != q.loggedReason || time.Since(q.loggedLoss) > time.Hour {
+		q.loggedReason, q.loggedLoss = gap.Reason, time.Now()
+		q.log.Error("frames were lost; the center gets a gap record of each loss", "what", gap.What, "frames", gap.Frames, "from", gap.From, "to", gap.To, "why", gap.Detail)
+	}
 	q.report(q.options.GapFrame(gap))
 }
 
@@ -52,12 +59,11 @@ func (q *Queue) report(gap frame.Frame) {
 	q.intake.wake()
 }
 
-// loseHole reports the damage that begins at a position, up to the next intact record.
-func (q *Queue) loseHole(s *series, f *file, intact records, position uint64) {
+// loseHole reports the damage that begins at a position, and returns where it ends.
+func (q *Queue) loseHole(s *series, f *file, intact records, position uint64) uint64 {
 	hole, when := span{position, s.Next}, s.Times
 	if f != nil {
 		hole.End, when = f.End, f.period
-		q.keepDamaged(f)
 	}
 	next := intact.search(position)
 	if next > 0 {
@@ -66,12 +72,16 @@ func (q *Queue) loseHole(s *series, f *file, intact records, position uint64) {
 	if next < len(intact) {
 		hole.End, when.To = min(hole.End, intact[next].First), intact[next].From
 	}
+	if f != nil && !s.busy.covers(hole) {
+		q.keepDamaged(f)
+	}
 	q.lose(s, hole, when, reasonDamaged, "part of a queue file is damaged")
+	return hole.End
 }
 
 // keepDamaged keeps a file for a technician to look at, after its intact records have gone.
 func (q *Queue) keepDamaged(f *file) {
-	dir := filepath.Join(q.dir, damagedFolder)
+	dir := filepath.Join(q.dir, DamagedFolder)
 	if kept, _ := os.ReadDir(dir); len(kept) < maxDamagedFiles && durable.MkdirAll(dir) == nil {
 		_ = os.Link(f.path, filepath.Join(dir, filepath.Base(f.path)))
 	}

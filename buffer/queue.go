@@ -3,12 +3,14 @@
 package buffer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"rfgate/internal/durable"
@@ -24,14 +26,20 @@ const (
 )
 
 // The series. What the agent concluded is small and precious: it is sent first and dropped last.
+// Local frames are only counted.
 const (
 	rawSeries = iota
 	derivedSeries
+	localSeries
 	seriesCount
 )
 
 // Options configure a queue.
 type Options struct {
+	// MaxBytes, if set, caps the files. ReserveBytes of the disk are left free; 0 is the default.
+	MaxBytes, ReserveBytes int64
+	// Counted keeps frames until a checkpoint has passed them, as well as until they are delivered.
+	Counted bool
 	// GapFrame makes the frame that tells the center of a loss.
 	GapFrame func(frame.Gap) frame.Frame
 	Log      *slog.Logger
@@ -54,6 +62,13 @@ type Queue struct {
 	gaps          records
 	unreported    [][]byte
 	ledgerIsStale bool
+	loggedReason  string
+	loggedLoss    time.Time
+	restored      Checkpoint
+	followTurn    int
+	// owed is how much the files have grown into the disk's reserve. doomed are those dropped but not yet deleted.
+	owed, roomBytes int64
+	doomed          []*file
 	// liveOnly counts the parcels in a row that live frames have filled.
 	liveOnly int
 	writeErr error
@@ -72,6 +87,12 @@ type Stats struct {
 	// InMemory frames are not accepted, because the disk would not take them.
 	InMemory  uint64 `json:"in_memory"`
 	DiskBytes int64  `json:"disk_bytes"`
+	// RoomBytes is how much more fits before the oldest frames are dropped.
+	RoomBytes int64 `json:"room_bytes"`
+	// NearlyFull means that this is only a few files.
+	NearlyFull bool `json:"nearly_full"`
+	// Oldest is no later than any raw frame that is queued.
+	Oldest time.Time `json:"oldest,omitzero"`
 	// DiskError is why the disk cannot be written or read, if so.
 	DiskError string `json:"disk_error,omitempty"`
 }
@@ -85,6 +106,7 @@ func Open(dir string, options Options) (*Queue, error) {
 	if err := q.restore(); err != nil {
 		return nil, fmt.Errorf("open the queue: %w", err)
 	}
+	q.makeRoom(0)
 	q.publish()
 	go q.run()
 	return q, nil
@@ -97,6 +119,7 @@ func newQueue(dir string, options Options) *Queue {
 		series: [...]*series{
 			rawSeries:     {name: "raw", what: "raw frames"},
 			derivedSeries: {name: "derived", what: "statistics and gap records"},
+			localSeries:   {name: "local", what: "sweeps for statistics"},
 		},
 	}
 	q.intake.init()
@@ -164,10 +187,14 @@ func (q *Queue) commit() {
 	added, now := q.intake.drain(), time.Now()
 	added[derivedSeries], q.gaps = append(added[derivedSeries], q.gaps...), nil
 	var failure error
+	var grown int64
 	for i, s := range q.series {
 		s.add(added[i], now)
-		_, err := s.flush(q.dir, fileBytes)
-		failure = errors.Join(failure, err)
+		written, err := s.flush(q.dir, q.closeAt())
+		if grown += written; errors.Is(err, syscall.ENOSPC) {
+			grown += int64(added[i].size())
+		}
+		failure = cmp.Or(failure, err)
 		q.ledgerIsStale = q.ledgerIsStale || len(added[i]) > 0
 	}
 	if len(q.series[derivedSeries].unwritten) == 0 && len(q.unreported) > 0 {
@@ -175,6 +202,7 @@ func (q *Queue) commit() {
 	}
 	q.noteWriteError(failure)
 	q.boundUnwritten()
+	q.makeRoom(grown)
 	q.publish()
 }
 
@@ -187,27 +215,14 @@ func (q *Queue) noteWriteError(err error) {
 	q.writeErr = err
 }
 
-// maxUnwrittenBytes is what each series may hold in memory while the disk fails.
-const maxUnwrittenBytes = 16 << 20
-
-// boundUnwritten drops the older half of what waits in memory, once there is too much.
-func (q *Queue) boundUnwritten() {
-	for _, s := range q.series {
-		if s.unwritten.size() <= maxUnwrittenBytes {
-			continue
-		}
-		first, last := s.unwritten[0], s.unwritten[len(s.unwritten)/2]
-		q.lose(s, span{first.First, last.End}, first.union(last.period), reasonUnwritable, q.writeErr.Error())
-	}
-}
-
 // tidy deletes the files that are done with. The ledger goes first, or they would look lost.
 func (q *Queue) tidy(saveLedger bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	var done []*file
+	done := q.doomed
+	q.doomed = nil
 	for _, s := range q.series {
-		done = append(done, s.removeSettledFiles()...)
+		done = append(done, s.removeFinishedFiles()...)
 	}
 	if len(done) == 0 && (!saveLedger || !q.ledgerIsStale) {
 		return
@@ -224,8 +239,11 @@ func (q *Queue) tidy(saveLedger bool) {
 
 // publish updates the statistics and wakes those who wait in Take.
 func (q *Queue) publish() {
-	var stats Stats
-	for _, s := range q.series {
+	stats := Stats{DiskBytes: q.diskBytes(), RoomBytes: max(q.roomBytes, 0), NearlyFull: q.roomBytes < pressedFiles*q.closeAt()}
+	if raw := q.series[rawSeries]; len(raw.files) > 0 && raw.Settled.count() < raw.Next {
+		stats.Oldest = time.UnixMilli(raw.files[min(raw.fileAt(raw.Settled.nextOutside(0).First), len(raw.files)-1)].From).UTC()
+	}
+	for _, s := range []*series{q.series[rawSeries], q.series[derivedSeries]} {
 		var inMemory uint64
 		if len(s.unwritten) > 0 {
 			inMemory = s.Settled.outside(span{s.unwritten[0].First, s.Next}).count()
@@ -236,7 +254,6 @@ func (q *Queue) publish() {
 		stats.Queued += s.Next - inMemory - settled
 		stats.Dropped += s.Dropped
 		stats.InMemory += inMemory
-		stats.DiskBytes += s.diskBytes()
 	}
 	if err := errors.Join(q.writeErr, q.readErr); err != nil {
 		stats.DiskError = err.Error()

@@ -83,7 +83,7 @@ func TestTakeWaitsUntilItsContextEnds(t *testing.T) {
 func TestDeliveredFilesAreDeleted(t *testing.T) {
 	r := newRig(t, 100_000)
 	r.accept(300)
-	if files := r.files("raw-*"); len(files) < 3 {
+	if files := r.files("raw-*"); len(files) < 4 {
 		t.Fatalf("25 MB are in %v", files)
 	}
 	var sweeps []int

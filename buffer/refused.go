@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"rfgate/internal/durable"
 	"rfgate/internal/frame"
@@ -24,14 +23,16 @@ func (q *Queue) SetAside(p *Parcel, refusals []frame.Refusal) error {
 		refused[i] = p.Frames[refusal.Index]
 		when = when.union(period{refused[i].UnixMilli, refused[i].UnixMilli})
 	}
-	var content bytes.Buffer
-	file, dir := frame.NewFileWriter(&content), filepath.Join(q.dir, RefusedFolder)
-	name := fmt.Sprintf("%s-%d.rfx", first.ID, len(refused))
-	if err := errors.Join(file.Write(refused), file.Close(), durable.MkdirAll(dir)); err != nil {
-		return err
-	}
-	if err := durable.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o600); err != nil {
-		return err
+	q.mu.Lock()
+	_, overReserve := q.room()
+	q.mu.Unlock()
+	fate := "the station's disk has no room to keep them"
+	if overReserve > 0 {
+		name := fmt.Sprintf("%s-%d.rfx", first.ID, len(refused))
+		if err := keep(refused, filepath.Join(q.dir, RefusedFolder), name); err != nil {
+			return err
+		}
+		fate = fmt.Sprintf("the station keeps them in %s/%s", RefusedFolder, name)
 	}
 
 	q.mu.Lock()
@@ -42,12 +43,16 @@ func (q *Queue) SetAside(p *Parcel, refusals []frame.Refusal) error {
 		onlyGaps = onlyGaps && f.Type == frame.TypeGap
 	}
 	if !onlyGaps { // or each refused report would cause the next
-		q.reportGap(frame.Gap{
-			From: time.UnixMilli(min(max(when.From, 0), frame.MaxUnixMilli)).UTC(),
-			To:   time.UnixMilli(min(max(when.To, 0), frame.MaxUnixMilli)).UTC(),
-			What: "frames", Frames: uint64(len(refused)), Reason: reasonRefused,
-			Detail: fmt.Sprintf("%s; the station keeps them in %s/%s", refusals[0].Reason, RefusedFolder, name),
-		})
+		q.reportGap(when, frame.Gap{What: "frames", Frames: uint64(len(refused)), Reason: reasonRefused, Detail: refusals[0].Reason + "; " + fate})
 	}
 	return nil
+}
+
+func keep(frames []frame.Frame, dir, name string) error {
+	var content bytes.Buffer
+	file := frame.NewFileWriter(&content)
+	if err := errors.Join(file.Write(frames), file.Close(), durable.MkdirAll(dir)); err != nil {
+		return err
+	}
+	return durable.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o600)
 }

@@ -13,17 +13,23 @@ type series struct {
 	what string
 	seriesLedger
 
-	files  []*file
-	writer *writer // of the last file, or nil
+	files []*file
+	// closedBytes is the size of all files but the writer's.
+	closedBytes int64
+	writer      *writer // of the last file, or nil
 	// unwritten are the records that the disk has not taken. They can be delivered all the same.
 	unwritten records
 	// busy is what is settled, or on its way to the store.
 	busy spans
 
+	// awaitsCount keeps what is settled until the statistics have it. They have read up to followed.
+	awaitsCount bool
+	followed    uint64
+
 	// Frames from live on go ahead of the backlog. commits are those of the last liveWindow.
 	live    uint64
 	commits []commitMark
-	// loaded are the closed files in memory: the backlog's, and the one that live frames have just left.
+	// loaded are the closed files in memory: one each for the backlog, live frames and the statistics.
 	loaded []loadedFile
 }
 
@@ -60,7 +66,9 @@ func (s *series) add(rs records, now time.Time) {
 
 // flush commits the unwritten records, and returns by how much the files grew.
 func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
-	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool { return s.Settled.covers(r.span) })
+	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool {
+		return s.Settled.covers(r.span) && (!s.awaitsCount || r.End <= s.followed)
+	})
 	if len(s.unwritten) == 0 {
 		return 0, nil
 	}
@@ -88,6 +96,8 @@ func (s *series) closeWriter() {
 	s.writer.close(s.name)
 	if s.writer.length() == 0 {
 		s.files = s.files[:len(s.files)-1]
+	} else {
+		s.closedBytes += s.writer.size
 	}
 	s.writer = nil
 }
@@ -95,6 +105,17 @@ func (s *series) closeWriter() {
 // fileAt returns the index of the file that holds a position, or else of the next one.
 func (s *series) fileAt(position uint64) int {
 	return sort.Search(len(s.files), func(i int) bool { return s.files[i].End > position })
+}
+
+// nextHeld returns the first position, from this one on, that a file or the memory may hold.
+func (s *series) nextHeld(position uint64) uint64 {
+	if i := s.fileAt(position); i < len(s.files) {
+		return max(position, s.files[i].First)
+	}
+	if i := s.unwritten.search(position); i < len(s.unwritten) {
+		return max(position, s.unwritten[i].First)
+	}
+	return s.Next
 }
 
 // recordsAround returns records among which is the one that holds a position,
@@ -116,7 +137,7 @@ func (s *series) recordsAround(position uint64) (records, *file, error) {
 		loaded = s.loaded[at]
 		s.loaded = slices.Delete(s.loaded, at, at+1)
 	} else {
-		s.loaded = slices.Delete(s.loaded, 0, max(len(s.loaded)-1, 0))
+		s.loaded = slices.Delete(s.loaded, 0, max(len(s.loaded)-2, 0))
 		var err error
 		if loaded.records, err = f.read(); err != nil {
 			return nil, f, err
@@ -131,22 +152,42 @@ func (s *series) settle(positions span) {
 	s.busy.add(positions)
 }
 
-// removeSettledFiles forgets the closed files that nothing is left in, and returns them.
-func (s *series) removeSettledFiles() (removed []*file) {
-	s.files = slices.DeleteFunc(s.files, func(f *file) bool {
-		done := s.Settled.covers(f.span) && (s.writer == nil || f != s.writer.file)
-		if done {
-			removed = append(removed, f)
-		}
-		return done
-	})
-	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) })
+func (s *series) closedFiles() int {
+	if s.writer != nil {
+		return len(s.files) - 1
+	}
+	return len(s.files)
+}
+
+// removeFiles forgets some closed files, and returns them.
+func (s *series) removeFiles(from, to int) []*file {
+	removed := slices.Clone(s.files[from:to])
+	for _, f := range removed {
+		s.closedBytes -= f.size
+	}
+	s.files = slices.Delete(s.files, from, to)
+	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return slices.Contains(removed, l.file) })
 	return removed
 }
 
-func (s *series) diskBytes() (bytes int64) {
-	for _, f := range s.files {
-		bytes += f.size
+// removeFinishedFiles removes the closed files that are settled and counted.
+func (s *series) removeFinishedFiles() (removed []*file) {
+	for _, settled := range s.Settled {
+		if s.awaitsCount {
+			settled.End = min(settled.End, s.Counted)
+		}
+		from := sort.Search(len(s.files), func(i int) bool { return s.files[i].First >= settled.First })
+		if to := min(s.fileAt(settled.End), s.closedFiles()); from < to {
+			removed = append(removed, s.removeFiles(from, to)...)
+		}
 	}
-	return bytes
+	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) && (!s.awaitsCount || l.End <= s.followed) })
+	return removed
+}
+
+func (s *series) diskBytes() int64 {
+	if s.writer != nil {
+		return s.closedBytes + s.writer.size
+	}
+	return s.closedBytes
 }

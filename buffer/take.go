@@ -2,7 +2,6 @@ package buffer
 
 import (
 	"context"
-	"fmt"
 
 	"rfgate/internal/frame"
 )
@@ -21,9 +20,16 @@ type Parcel struct {
 	// Bytes is about their size in a batch.
 	Bytes int
 
-	positions [seriesCount]spans
-	setAside  [seriesCount]uint64
-	metas     map[*frame.Meta]bool
+	parts    []part
+	setAside [seriesCount]uint64
+	metas    map[*frame.Meta]bool
+}
+
+// part is a run of a parcel's frames.
+type part struct {
+	series int
+	span
+	period
 }
 
 // Take waits for frames, and returns them until they pass maxBytes: live frames
@@ -57,31 +63,21 @@ func (q *Queue) Take(ctx context.Context, maxBytes int) (*Parcel, error) {
 // fill adds a series' waiting frames, from a position on, to a parcel.
 func (q *Queue) fill(p *Parcel, series int, from uint64, maxBytes int) {
 	s := q.series[series]
-	var frames []frame.Frame
-	for run := s.busy.nextOutside(from); run.First < s.Next && !p.full(maxBytes); run = s.busy.nextOutside(run.First) {
-		around, f, err := s.recordsAround(run.First)
-		if err != nil {
-			// It may pass, like a lack of file handles, so nothing is given up.
-			q.readErr, run.First = err, f.End
-			continue
-		}
-		at := around.search(run.First)
-		if at == len(around) || around[at].First > run.First {
-			q.loseHole(s, f, around, run.First)
-			continue
-		}
-		r := around[at]
-		if frames, err = frame.DecodeBatch(frames[:0], r.batch, &q.metas); err != nil || uint64(len(frames)) != r.length() {
-			// The record is intact, so another release wrote it, and may yet deliver it.
-			q.readErr, run.First = fmt.Errorf("frames %d to %d cannot be decoded: %w", r.First, r.End, err), r.End
-			continue
+	for run := s.busy.nextOutside(from); run.First < s.Next && !p.full(maxBytes); run = s.busy.nextOutside(from) {
+		var frames []frame.Frame
+		var err error
+		if frames, from, err = q.read(s, run.First); err != nil {
+			q.readErr = err
 		}
 		taken := span{run.First, run.First}
-		for ; taken.End < min(run.End, r.End) && !p.full(maxBytes); taken.End++ {
-			p.add(frames[taken.End-r.First])
+		for ; len(frames) > 0 && taken.End < run.End && !p.full(maxBytes); taken.End++ {
+			p.add(frames[0])
+			frames = frames[1:]
 		}
-		s.busy.add(taken)
-		p.positions[series].add(taken)
+		if s.busy.add(taken); taken.length() > 0 {
+			from = taken.End
+			p.parts = append(p.parts, part{series, taken, period{p.Frames[len(p.Frames)-int(taken.length())].UnixMilli, p.Frames[len(p.Frames)-1].UnixMilli}})
+		}
 	}
 }
 
@@ -103,10 +99,10 @@ func (p *Parcel) add(f frame.Frame) {
 func (q *Queue) Delivered(p *Parcel) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	for _, part := range p.parts {
+		q.series[part.series].settle(part.span)
+	}
 	for i, s := range q.series {
-		for _, positions := range p.positions[i] {
-			s.settle(positions)
-		}
 		s.Dropped += p.setAside[i]
 	}
 	q.ledgerIsStale = true
@@ -117,13 +113,17 @@ func (q *Queue) Delivered(p *Parcel) {
 func (q *Queue) Return(p *Parcel) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for i, s := range q.series {
-		for _, positions := range p.positions[i] {
-			s.busy.remove(positions)
+	for _, part := range p.parts {
+		s := q.series[part.series]
+		for _, unsettled := range s.Settled.outside(part.span) {
+			s.busy.remove(unsettled)
 		}
-		if n := len(s.commits); n > 0 {
-			s.live = s.commits[n-1].first
+		if held := s.nextHeld(part.First); held > part.First {
+			q.lose(s, span{part.First, min(held, part.End)}, part.period, reasonQueueFull, "they were dropped to make room while they were being sent")
 		}
+	}
+	if raw := q.series[rawSeries]; len(raw.commits) > 0 {
+		raw.live = raw.commits[len(raw.commits)-1].first
 	}
 	q.publish()
 }

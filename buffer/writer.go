@@ -17,7 +17,7 @@ import (
 const (
 	// fileBytes is where a file is closed. bbolt files never shrink, so space
 	// returns by deleting them whole; a small one is also quick to read into memory.
-	fileBytes = 8 << 20
+	fileBytes = 4 << 20
 	// largestFileBytes is above any file that we write: a full one and the largest commit.
 	largestFileBytes = 96 << 20
 )
@@ -28,10 +28,9 @@ var recordsBucket = []byte("records")
 // touched it: a file from an earlier run is never opened for writing again.
 type writer struct {
 	*file
-	db     *bolt.DB
-	marker []byte
-	values []byte
-	// panicked means that bbolt may still hold its own locks.
+	db       *bolt.DB
+	marker   []byte
+	values   []byte
 	panicked bool
 }
 
@@ -41,7 +40,8 @@ func createWriter(dir, series string, first uint64) (*writer, error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return nil, err
 	}
-	db, err := bolt.Open(f.path, 0o600, &bolt.Options{InitialMmapSize: fileBytes, NoFreelistSync: true})
+	// Not NoFreelistSync: with it bbolt walks damaged pages in a goroutine of its own, where no recover reaches.
+	db, err := bolt.Open(f.path, 0o600, &bolt.Options{InitialMmapSize: 2 * fileBytes})
 	if err == nil {
 		db.AllocSize = fileBytes / 8
 		if err = durable.SyncDir(dir); err == nil {
@@ -105,9 +105,8 @@ func (w *writer) get(position uint64) (r record, ok bool) {
 }
 
 func (w *writer) close(series string) {
-	if w.panicked {
-		go w.db.Close() //nolint:errcheck // the file is given up either way
-	} else {
+	// After a panic, Close could wait for ever on a lock that bbolt never gave back.
+	if !w.panicked {
 		_ = w.db.Close()
 		if info, err := os.Stat(w.path); err == nil && info.Size() > w.size {
 			_ = os.Truncate(w.path, w.size) // bbolt allocates ahead

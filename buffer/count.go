@@ -1,0 +1,119 @@
+package buffer
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"rfgate/internal/durable"
+	"rfgate/internal/frame"
+)
+
+const (
+	checkpointName    = "counted.json"
+	checkpointVersion = 1
+)
+
+// countedSeries are those whose frames go into statistics.
+var countedSeries = []int{rawSeries, localSeries}
+
+// Checkpoint is the state of the statistics once they hold every frame before a
+// mark. Files after the mark are kept, delivered or not, to be counted again after a crash.
+type Checkpoint struct {
+	Mark  Mark   `json:"mark"`
+	State []byte `json:"state"`
+}
+
+// AddLocal is Add for a frame that is only counted, and never delivered.
+func (q *Queue) AddLocal(f frame.Frame) { q.intake.add(localSeries, f) }
+
+func (q *Queue) restoreCheckpoint() error {
+	if !q.options.Counted {
+		return nil
+	}
+	err := durable.Load(filepath.Join(q.dir, checkpointName), checkpointVersion, &q.restored)
+	if errors.Is(err, durable.ErrNewer) || errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	for _, i := range countedSeries {
+		s := q.series[i]
+		if err != nil {
+			q.restored.Mark[i], q.restored.State = s.Counted, nil
+		}
+		s.Counted = q.restored.Mark[i]
+		s.Next, s.followed, s.awaitsCount = max(s.Next, s.Counted), s.Counted, true
+	}
+	if err != nil && q.restored.Mark != (Mark{}) {
+		q.reportGap(period{q.series[rawSeries].Times.From, q.series[rawSeries].Times.To}, frame.Gap{
+			What: "statistics", Reason: reasonDamaged, Detail: "their saved state was lost, so the periods that were open count fewer sweeps",
+		})
+	}
+	return nil
+}
+
+// Restored hands over the last checkpoint of an earlier run. Its state is nil if there was none.
+func (q *Queue) Restored() (c Checkpoint) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	c, q.restored.State = q.restored, nil
+	return c
+}
+
+// Follow returns the next frames to count, and moves the mark past them. With none, it returns a channel to wait on.
+func (q *Queue) Follow(mark *Mark) ([]frame.Frame, <-chan struct{}) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for range countedSeries {
+		q.followTurn++ // so that neither series starves the other
+		i := countedSeries[q.followTurn%len(countedSeries)]
+		for s := q.series[i]; mark[i] < s.Next; {
+			frames, next, err := q.read(s, mark[i])
+			if err != nil {
+				q.log.Warn("frames cannot be read, and are left out of the statistics", "error", err)
+			}
+			if mark[i], s.followed = next, next; len(frames) > 0 {
+				return frames, nil
+			}
+		}
+	}
+	return nil, q.changed
+}
+
+// SaveCheckpoint first syncs the statistics that were added, since a later start will not make them again.
+func (q *Queue) SaveCheckpoint(c Checkpoint) error {
+	q.commit()
+	q.mu.Lock()
+	err := q.writeErr
+	q.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if err := durable.Save(filepath.Join(q.dir, checkpointName), checkpointVersion, c); err != nil {
+		return err
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, i := range countedSeries {
+		q.series[i].Counted = c.Mark[i]
+	}
+	q.series[localSeries].settle(span{0, c.Mark[localSeries]})
+	q.ledgerIsStale = true
+	return nil
+}
+
+// HasCounted reports whether a mark that Follow moved has reached another.
+func (m Mark) HasCounted(other Mark) bool {
+	return m[rawSeries] >= other[rawSeries] && m[localSeries] >= other[localSeries]
+}
+
+// AboutToDrop reports whether the frames at a mark will soon make room for newer ones.
+func (q *Queue) AboutToDrop(mark Mark) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, i := range countedSeries {
+		if s := q.series[i]; q.Stats().NearlyFull && s.fileAt(mark[i]) < min(pressedFiles, s.closedFiles()) {
+			return true
+		}
+	}
+	return false
+}
