@@ -1,4 +1,4 @@
-// Package agent runs a station: its tasks on its receivers, the queue, the uplink and the status.
+// Package agent runs a station: its tasks on its receivers, the clock, the queue, the statistics and the uplink.
 package agent
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"rfgate/agent/clock"
 	"rfgate/agent/config"
 	"rfgate/buffer"
 	"rfgate/drivers/registry"
@@ -28,42 +29,65 @@ func LoadConfig(path string) (*config.Config, error) {
 func QueueDir(dataDir string) string { return filepath.Join(dataDir, "queue") }
 
 type agent struct {
-	config  *config.Config
-	log     *slog.Logger
-	started time.Time
-	queue   *buffer.Queue
-	center  *uplink.Center // nil when writing straight to HBase
-	uplink  *uplink.Uplink
+	config   *config.Config
+	log      *slog.Logger
+	started  time.Time
+	unlock   func()
+	center   *uplink.Center
+	clock    *clock.Clock
+	recorder *recorder
+	queue    *buffer.Queue
+	// counted offers how far the statistics are, whenever they have caught up.
+	counted chan buffer.Mark
+	uplink  *uplink.Uplink // nil while only the queue is open
 	runners []*runner
 }
 
+// open opens a station's data folder, and touches neither receivers nor the network.
+func open(cfg *config.Config, host clock.Host, log *slog.Logger) (_ *agent, err error) {
+	a := &agent{config: cfg, log: log, started: time.Now(), center: uplink.NewCenter(cfg.Station, cfg.DataDir), counted: make(chan buffer.Mark)}
+	if a.unlock, err = lockDataDir(cfg.DataDir); err != nil {
+		return nil, err
+	}
+	if err = a.openClock(host); err == nil {
+		a.recorder, err = newRecorder(cfg, a.clock.Now)
+	}
+	if err == nil {
+		a.queue, err = buffer.Open(QueueDir(cfg.DataDir), buffer.Options{
+			MaxBytes: cfg.QueueMaxBytes, ReserveBytes: cfg.QueueReserveBytes, Counted: true, GapFrame: a.recorder.gapFrame, Log: log,
+		})
+	}
+	if err != nil {
+		a.unlock()
+		return nil, err
+	}
+	a.recorder.queue = a.queue
+	return a, nil
+}
+
+func (a *agent) close() error {
+	defer a.unlock()
+	return errors.Join(a.center.Close(), a.queue.Close())
+}
+
 // Run runs a station until ctx ends, and returns once all that was measured is on disk.
-func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) {
-	unlock, err := lockDataDir(cfg.DataDir)
+func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Logger) (err error) {
+	a, err := open(cfg, host, log)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer func() { err = errors.Join(err, a.close()) }()
 
-	a := &agent{config: cfg, log: log, started: time.Now()}
-	recorder, err := newRecorder(cfg)
-	if err != nil {
-		return err
+	target := uplink.Target(a.center)
+	if cfg.UplinkURL != "" {
+		if target, err = uplink.NewHBase(cfg.UplinkURL, log); err != nil {
+			return err
+		}
+		defer target.Close()
 	}
-	if a.queue, err = buffer.Open(QueueDir(cfg.DataDir), buffer.Options{GapFrame: recorder.gapFrame, Log: log}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.queue.Close()) }()
-	recorder.queue = a.queue
-
-	target, err := a.target()
-	if err != nil {
-		return err
-	}
-	defer target.Close()
-	a.uplink = uplink.New(a.queue, target, log)
+	a.uplink = uplink.New(a.queue, &finalTimes{Target: target, agent: a}, cfg.UplinkRate, log)
 	for _, receiver := range cfg.Receivers {
-		r, err := newRunner(registry.New, receiver, cfg, recorder, log)
+		r, err := newRunner(registry.New, receiver, cfg, a.recorder, log)
 		if err != nil {
 			return err
 		}
@@ -71,24 +95,17 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) 
 	}
 
 	log.Info("started", "station", cfg.Station, "receivers", len(cfg.Receivers), "tasks", len(cfg.Tasks), "queued", a.queue.Stats().Queued)
-	recorder.recordPosition(cfg.Position)
+	a.recorder.recordPosition(cfg.Position)
 	var running sync.WaitGroup
-	running.Go(func() { a.serveLocal(ctx) })
-	running.Go(func() { a.uplink.Run(ctx) })
+	for _, work := range []func(context.Context){a.clock.Run, a.count, a.uplink.Run, a.serveStatus} {
+		running.Go(func() { work(ctx) })
+	}
 	for _, r := range a.runners {
 		running.Go(func() { r.run(ctx) })
 	}
 	running.Wait()
 	log.Info("stopped")
 	return nil
-}
-
-func (a *agent) target() (uplink.Target, error) {
-	if a.config.UplinkURL != "" {
-		return uplink.NewHBase(a.config.UplinkURL, a.log)
-	}
-	a.center = uplink.NewCenter(a.config.Station, a.config.DataDir)
-	return a.center, nil
 }
 
 const lockFile = "agent.lock"

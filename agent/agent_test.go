@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"rfgate/agent"
+	"rfgate/agent/clock"
 	"rfgate/agent/config"
 	"rfgate/drivers/rmtp/rmtpsim"
 	"rfgate/drivers/scene"
@@ -63,11 +64,12 @@ type station struct {
 	t      *testing.T
 	center *centertest.Center
 	config *config.Config
+	host   clock.Host
 	stop   func()
 }
 
 func newStation(t *testing.T, text string) *station {
-	s, path := &station{t: t, center: centertest.New(t)}, filepath.Join(t.TempDir(), "station.toml")
+	s, path := &station{t: t, center: centertest.New(t), host: clock.System{}}, filepath.Join(t.TempDir(), "station.toml")
 	head := fmt.Sprintf("station = 's1'\ndata_dir = 'data'\nlisten = %q\n", testkit.FreeAddress(t))
 	testkit.Must(t, os.WriteFile(path, []byte(head+text), 0o600))
 	var err error
@@ -79,7 +81,7 @@ func newStation(t *testing.T, text string) *station {
 }
 
 func (s *station) start() *station {
-	s.stop = background(s.t, func(ctx context.Context) error { return agent.Run(ctx, s.config, testkit.Log(s.t)) })
+	s.stop = background(s.t, func(ctx context.Context) error { return agent.Run(ctx, s.config, s.host, testkit.Log(s.t)) })
 	return s
 }
 
@@ -95,7 +97,7 @@ func (s *station) frames(atLeast int, parameters ...string) (lines []centertest.
 func (s *station) until(what string, holds func(agent.Status) bool) {
 	s.t.Helper()
 	testkit.Eventually(s.t, what, func() bool {
-		status, err := agent.FetchStatus(s.t.Context(), s.config)
+		status, err := agent.Connect(s.config).Status(s.t.Context())
 		return err == nil && holds(status)
 	})
 }

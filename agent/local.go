@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
+	"rfgate/buffer"
 	"rfgate/internal/durable"
 )
 
@@ -21,13 +23,19 @@ const (
 	localVersion = 1
 	// localTimeout leaves time to put an instrument's settings back.
 	localTimeout = time.Minute
-	statusPath   = "/v1/status"
-	pausePath    = "/v1/pause"
+	anyLocalPort = "127.0.0.1:0"
+
+	statusPath  = "/v1/status"
+	pausePath   = "/v1/pause"
+	verifyPath  = "/v1/queue/verify"
+	markPath    = "/v1/queue/mark"
+	exportPath  = "/v1/queue/export"
+	releasePath = "/v1/queue/release"
 )
 
 type localState struct {
 	Listen string `json:"listen"`
-	// Token lets those who can read the data folder, and no other user or web page, change things.
+	// Token lets those who can read the data folder, and no other user or web page, read frames and change things.
 	Token string `json:"token"`
 }
 
@@ -37,13 +45,12 @@ type pauseRequest struct {
 	Length time.Duration `json:"length_ns"`
 }
 
-// serveLocal answers on loopback until ctx ends. No trouble here stops a station from measuring.
-func (a *agent) serveLocal(ctx context.Context) {
-	defer func() { <-ctx.Done() }()
+// serveStatus answers on loopback until ctx ends. No trouble here stops a station from measuring.
+func (a *agent) serveStatus(ctx context.Context) {
 	listener, err := net.Listen("tcp", a.config.Listen)
 	if err != nil {
 		a.log.Warn("the status address is taken, so a free port serves instead", "error", err)
-		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		listener, err = net.Listen("tcp", anyLocalPort)
 	}
 	if err != nil {
 		a.log.Error("no status is served", "error", err)
@@ -52,25 +59,55 @@ func (a *agent) serveLocal(ctx context.Context) {
 	path, local := filepath.Join(a.config.DataDir, localFile), localState{Listen: listener.Addr().String(), Token: rand.Text()}
 	_ = durable.Save(path, localVersion, local) // the status is still found by the configuration
 	defer os.Remove(path)
+	a.serveLocal(ctx, listener, local.Token)
+}
 
+// serveLocal returns once ctx has ended and no request is using the queue.
+func (a *agent) serveLocal(ctx context.Context, listener net.Listener, token string) {
+	var inUse sync.RWMutex
+	defer inUse.Lock()
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(a.status())
-	})
-	mux.HandleFunc("POST "+pausePath, func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+local.Token)) != 1 {
-			http.Error(w, "only a user who can read the agent's data folder may do this", http.StatusForbidden)
-		} else if err := a.pause(r); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-		}
-	})
-	server := &http.Server{Handler: onlyByLoopbackName(mux), ReadHeaderTimeout: localTimeout, IdleTimeout: localTimeout}
+	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, _ *http.Request) { _ = reply(w, a.status(), nil) })
+	for path, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
+		pausePath: a.handlePause, exportPath: a.handleExport, releasePath: a.handleRelease,
+		verifyPath: func(w http.ResponseWriter, r *http.Request) error {
+			v, err := a.verify(r.Context())
+			return reply(w, v, err)
+		},
+		markPath: func(w http.ResponseWriter, r *http.Request) error {
+			m, err := a.prepareExport(r.Context())
+			return reply(w, m, err)
+		},
+	} {
+		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+			if !inUse.TryRLock() {
+				panic(http.ErrAbortHandler)
+			}
+			defer inUse.RUnlock()
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+				http.Error(w, "only a user who can read "+localFile+" in the agent's data folder may do this", http.StatusForbidden)
+			} else if err := handle(w, r); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+			}
+		})
+	}
+	server := &http.Server{
+		Handler: onlyByLoopbackName(mux), ReadHeaderTimeout: localTimeout, IdleTimeout: localTimeout,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	_ = server.Serve(listener)
 }
 
-func (a *agent) pause(r *http.Request) error {
+func reply(w http.ResponseWriter, answer any, err error) error {
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(answer)
+}
+
+func (a *agent) handlePause(_ http.ResponseWriter, r *http.Request) error {
 	var request pauseRequest
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		return err
@@ -87,6 +124,27 @@ func (a *agent) pause(r *http.Request) error {
 		names = append(names, runner.config.Name)
 	}
 	return fmt.Errorf("the agent has no receiver %q; it has %q", request.Receiver, names)
+}
+
+func (a *agent) handleExport(w http.ResponseWriter, r *http.Request) error {
+	var end buffer.Mark
+	if err := json.NewDecoder(r.Body).Decode(&end); err != nil {
+		return err
+	}
+	if err := a.export(w, end); err != nil {
+		a.log.Error("the export broke off", "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+func (a *agent) handleRelease(_ http.ResponseWriter, r *http.Request) error {
+	var end buffer.Mark
+	err := json.NewDecoder(r.Body).Decode(&end)
+	if err == nil {
+		a.queue.Release(end)
+	}
+	return err
 }
 
 // onlyByLoopbackName keeps out a web page that has pointed its own name at this host.

@@ -42,15 +42,16 @@ type pause struct {
 }
 
 type pauseState struct {
-	From  time.Time `json:"from"`
-	Until time.Time `json:"until"`
+	// Length stands for the start, since the station's time may be corrected meanwhile.
+	Length time.Duration `json:"length_ns"`
+	Until  time.Time     `json:"until"`
 }
 
 func loadPause(dir string, now func() time.Time) *pause {
 	p := &pause{dir: dir, now: now, changed: make(chan struct{}, 1)}
 	if durable.Load(filepath.Join(dir, pauseFile), pauseVersion, &p.state) == nil {
 		// A station that boots with a dead clock must not stay paused for decades.
-		p.deadline = time.Now().Add(min(p.state.Until.Sub(now()), p.state.Until.Sub(p.state.From)))
+		p.deadline = time.Now().Add(min(p.state.Until.Sub(now()), p.state.Length))
 	}
 	return p
 }
@@ -63,8 +64,9 @@ func (p *pause) set(ctx context.Context, length time.Duration) error {
 			p.mu.Unlock()
 			return nil
 		}
-		p.state.From = p.now()
+		p.state.Length, p.deadline = 0, time.Now()
 	}
+	p.state.Length += length - time.Until(p.deadline)
 	p.state.Until, p.deadline = p.now().Add(length), time.Now().Add(length)
 	if durable.MkdirAll(p.dir) == nil {
 		_ = durable.Save(filepath.Join(p.dir, pauseFile), pauseVersion, p.state) // it holds in this run all the same
@@ -112,7 +114,8 @@ func (p *pause) check() (paused bool, ended *frame.Gap) {
 	p.deadline = time.Time{}
 	p.signalReleased()
 	_ = os.Remove(filepath.Join(p.dir, pauseFile))
-	return false, &frame.Gap{From: p.state.From, To: p.state.Until, What: whatMeasurements, Reason: statePaused, Detail: "the receiver was paused for an operator"}
+	end := p.now().Add(left)
+	return false, &frame.Gap{From: end.Add(-p.state.Length), To: end, What: whatMeasurements, Reason: statePaused, Detail: "the receiver was paused for an operator"}
 }
 
 // idle is how the runner waits while it does not hold the receiver.

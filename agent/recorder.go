@@ -11,30 +11,38 @@ import (
 
 // recorder gives measurements their identity and time, and queues them.
 type recorder struct {
-	queue    interface{ Add(frame.Frame) }
+	queue interface {
+		Add(frame.Frame)
+		AddLocal(frame.Frame)
+	}
+	clock    func() (time.Time, frame.Clock)
 	origin   uint64
 	sequence atomic.Uint64
 	// station is the Meta of frames that belong to no task.
 	station *frame.Meta
 }
 
-func newRecorder(cfg *config.Config) (*recorder, error) {
+func newRecorder(cfg *config.Config, clock func() (time.Time, frame.Clock)) (*recorder, error) {
 	station, err := frame.NewMeta(frame.Summary{Station: cfg.Station, ControllingCenter: cfg.Center}, frame.Settings{})
-	return &recorder{origin: frame.NewOrigin(), station: station}, err
+	return &recorder{clock: clock, origin: frame.NewOrigin(), station: station}, err
 }
 
 // now is the station's time.
-func (r *recorder) now() time.Time { return time.Now().UTC() }
+func (r *recorder) now() time.Time {
+	now, _ := r.clock()
+	return now
+}
 
 // makeFrame encodes content into the memory of scratch.
 func (r *recorder) makeFrame(dataType frame.DataType, meta *frame.Meta, content frame.Content, scratch []byte) (frame.Frame, error) {
-	unixMilli := max(time.Now().UnixMilli(), 0)
+	now, quality := r.clock()
+	content.Clock = quality
 	data, err := content.Append(scratch[:0], &meta.Settings)
 	if err != nil {
 		return frame.Frame{}, err
 	}
 	id := frame.ID{Origin: r.origin, Sequence: r.sequence.Add(1) - 1}
-	return frame.Frame{ID: id, Type: dataType, UnixMilli: unixMilli, Meta: meta, Data: data}, nil
+	return frame.Frame{ID: id, Type: dataType, UnixMilli: min(max(now.UnixMilli(), 0), frame.MaxUnixMilli), Meta: meta, Data: data}, nil
 }
 
 func (r *recorder) gapFrame(gap frame.Gap) frame.Frame {
@@ -61,6 +69,7 @@ func (r *recorder) recordPosition(position *frame.Position) {
 type taskRecorder struct {
 	*recorder
 	summary frame.Summary
+	upload  config.Upload
 	metas   map[*drivers.Setup]*frame.Meta
 	scratch []byte
 }
@@ -74,7 +83,7 @@ func (r *recorder) forTask(task config.Task, receiver config.Receiver) *taskReco
 	summary.Task, summary.Function, summary.Service, summary.Tags = task.Name, part.Function, task.Service, task.Tags
 	summary.Receiver, summary.Antenna = receiver.Name, receiver.Antenna
 	summary.OrderingCenter, summary.Priority = part.Center, part.Priority
-	return &taskRecorder{recorder: r, summary: summary, metas: map[*drivers.Setup]*frame.Meta{}}
+	return &taskRecorder{recorder: r, summary: summary, upload: task.Upload, metas: map[*drivers.Setup]*frame.Meta{}}
 }
 
 func (t *taskRecorder) record(m *drivers.Measurement) error {
@@ -87,8 +96,21 @@ func (t *taskRecorder) record(m *drivers.Measurement) error {
 		return err
 	}
 	t.scratch = f.Data
-	t.queue.Add(f)
+	if t.uploads(m) {
+		t.queue.Add(f)
+	} else if m.Type == frame.TypeData {
+		t.queue.AddLocal(f)
+	}
 	return nil
+}
+
+// uploads leaves out, on a thin link, the measurements and the messages that set each turn up.
+func (t *taskRecorder) uploads(m *drivers.Measurement) bool {
+	switch m.Type {
+	case frame.TypeData, frame.TypeResult, frame.TypeDescription, frame.TypeDeviceParameters:
+		return t.upload == config.UploadAll
+	}
+	return true
 }
 
 func (t *taskRecorder) metaOf(setup *drivers.Setup) (*frame.Meta, error) {

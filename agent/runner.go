@@ -208,11 +208,7 @@ func (r *runner) measured(t *task, m *drivers.Measurement, now time.Time) {
 }
 
 func (r *runner) failed(t *task, err error) {
-	since := r.recorder.now()
-	if errors.Is(err, errSilent) {
-		since = since.Add(-t.patience)
-	}
-	state := t.noteFailure(err, since)
+	state := t.noteFailure(err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if t.status.State != state {

@@ -45,7 +45,7 @@ func newBench(t *testing.T, tasks ...string) *bench {
 }
 
 func (b *bench) start() *bench {
-	recorder, err := newRecorder(b.config)
+	recorder, err := newRecorder(b.config, func() (time.Time, frame.Clock) { return time.Now().UTC(), frame.Clock{} })
 	testkit.Must(b.t, err)
 	recorder.queue = b
 	driver := func(drivers.Endpoint) (drivers.Receiver, error) { return b, nil }
@@ -65,6 +65,8 @@ func (b *bench) Add(f frame.Frame) {
 	f.Data = slices.Clone(f.Data)
 	b.frames = append(b.frames, f)
 }
+
+func (b *bench) AddLocal(frame.Frame) {}
 
 func (b *bench) Check(drivers.Task) error { return nil }
 

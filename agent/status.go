@@ -1,14 +1,16 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
+	"rfgate/agent/clock"
 	"rfgate/buffer"
 	"rfgate/internal/cli"
 	"rfgate/internal/frame"
+	"rfgate/internal/units"
 	"rfgate/uplink"
 )
 
@@ -20,6 +22,7 @@ type Status struct {
 	Started time.Time `json:"started"`
 	buffer.Stats
 	Uplink    UplinkStatus     `json:"uplink"`
+	Clock     clock.Status     `json:"clock"`
 	Receivers []ReceiverStatus `json:"receivers"`
 	// Problems is empty when all is well.
 	Problems []Problem `json:"problems"`
@@ -82,23 +85,30 @@ var taskProblems = map[string]Problem{
 func (a *agent) status() Status {
 	s := Status{
 		Station: a.config.Station, Name: a.config.Name, Version: cli.Version, Started: a.started.UTC(), Stats: a.queue.Stats(),
-		Uplink: UplinkStatus{URL: a.config.UplinkURL, Status: a.uplink.Status()}, Receivers: []ReceiverStatus{}, Problems: []Problem{},
+		Uplink: UplinkStatus{URL: a.config.UplinkURL}, Clock: a.clock.Status(), Receivers: []ReceiverStatus{}, Problems: []Problem{},
+	}
+	problem := func(holds bool, name, detail, remedy string) {
+		if holds {
+			s.Problems = append(s.Problems, Problem{name, detail, remedy})
+		}
+	}
+	if a.uplink != nil {
+		s.Uplink.Status = a.uplink.Status()
 	}
 	var joinErr error
-	if a.center != nil {
+	if s.Uplink.URL == "" {
 		s.Uplink.URL, joinErr = a.center.URL()
 	}
-	if joinErr != nil {
-		s.Problems = append(s.Problems, Problem{"not_joined", joinErr.Error(), "frames wait in the queue until then; no restart is needed"})
-	} else if s.Uplink.Error != "" {
-		s.Problems = append(s.Problems, Problem{"uplink_down", s.Uplink.Error, "check the link and the center; frames wait in the queue and are retried for ever"})
-	}
-	if s.DiskError != "" {
-		s.Problems = append(s.Problems, Problem{"disk_failing", s.DiskError, "free or replace the disk; until then new frames wait only in memory"})
-	}
-	refused := filepath.Join(QueueDir(a.config.DataDir), buffer.RefusedFolder)
-	if files, _ := os.ReadDir(refused); len(files) > 0 {
-		s.Problems = append(s.Problems, Problem{"frames_set_aside", fmt.Sprintf("%s holds frames that could not be stored", refused), "the gap records at the center say why; take the files there or delete them"})
+	problem(joinErr != nil, "not_joined", fmt.Sprint(joinErr), "frames wait in the queue until then; no restart is needed")
+	problem(joinErr == nil && s.Uplink.Error != "", "uplink_down", s.Uplink.Error, "check the link and the center; frames wait in the queue and are retried for ever")
+	problem(!a.clock.Synced(), "clock_unsynced", "no source has given the time since this boot: "+cmp.Or(s.Clock.Error, "none has been reached"),
+		"join a center, or set [clock] servers; queued frames are corrected at the first sync of this boot")
+	problem(a.clock.Synced() && s.Clock.Quarrel, "clock_sources_disagree", s.Clock.Error, "correct or remove the server that is wrong")
+	problem(s.DiskError != "", "disk_failing", s.DiskError, "free or replace the disk; until then new frames wait only in memory")
+	problem(s.NearlyFull && s.RoomBytes < s.DiskBytes, "queue_full", "the queue has room for only "+units.FormatBytes(s.RoomBytes)+" more; the oldest raw frames then go",
+		"restore the link, free the disk or raise [queue] max_size")
+	if refused := a.setAside(buffer.RefusedFolder); len(refused) > 0 {
+		problem(true, "frames_set_aside", filepath.Dir(refused[0])+" holds frames that could not be stored", "the gap records at the center say why; import the files there, or delete them")
 	}
 	for _, r := range a.runners {
 		receiver := r.status()

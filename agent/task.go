@@ -43,6 +43,7 @@ type task struct {
 
 	failures    int
 	outage      *frame.Gap
+	outageSince time.Time
 	longestWait time.Duration
 	patience    time.Duration
 	status      TaskStatus
@@ -63,7 +64,8 @@ func (t *task) dueIn(now time.Time) (wait time.Duration, ever bool) {
 
 // turn is the least time that a turn or run of the task lasts.
 func (t *task) turn() time.Duration {
-	if s := t.config.Schedule; s.Duration > 0 || s.Interval > 0 {
+	s, part := t.config.Schedule, t.config.Parts[0]
+	if takesTime := part.Audio || len(part.Channels) > 0; s.Duration > 0 || s.Interval > 0 && !takesTime {
 		return s.Duration
 	}
 	return defaultTurn
@@ -76,20 +78,21 @@ func (t *task) noteWait(wait time.Duration) {
 }
 
 // noteFailure sets the next try, and returns the state that the error means.
-func (t *task) noteFailure(err error, now time.Time) (state string) {
-	state, maxRetry := stateFailing, maxRetryLink
+func (t *task) noteFailure(err error) (state string) {
+	state, maxRetry, since := stateFailing, maxRetryLink, time.Now()
 	switch {
 	case errors.Is(err, drivers.ErrRefused):
 		state, maxRetry = stateRefused, maxRetryRefused
 	case errors.Is(err, drivers.ErrBusy):
 		state = stateHeld
 	case errors.Is(err, errSilent):
-		state, t.patience = stateSilent, min(2*t.patience, mostPatience)
+		state, since, t.patience = stateSilent, since.Add(-t.patience), min(2*t.patience, mostPatience)
 	}
 	t.failures++
 	t.retryAt = time.Now().Add(backoff.Delay(t.failures, firstRetry, maxRetry))
 	if t.outage == nil {
-		t.outage = &frame.Gap{From: now, What: whatMeasurements, Reason: taskProblems[state].Name, Detail: err.Error()}
+		t.outageSince = since
+		t.outage = &frame.Gap{What: whatMeasurements, Reason: taskProblems[state].Name, Detail: err.Error()}
 	}
 	return state
 }
@@ -98,8 +101,8 @@ const whatMeasurements = "measurements"
 
 // endOutage records the time for which the task should have measured and could not.
 func (t *task) endOutage(now time.Time) {
-	if t.outage != nil && now.Sub(t.outage.From) >= leastGap {
-		t.outage.To = now
+	if length := time.Since(t.outageSince); t.outage != nil && length >= leastGap {
+		t.outage.From, t.outage.To = now.Add(-length), now
 		t.recorder.recordGap(t.recorder.summary, *t.outage)
 	}
 	t.outage, t.failures = nil, 0

@@ -108,6 +108,19 @@ func (c *Center) noteAnswer(client *api.Client, answered bool) {
 	}
 }
 
+// Time returns the center's clock.
+func (c *Center) Time(ctx context.Context) (time.Time, error) {
+	var reply api.TimeReply
+	err := c.Call(ctx, api.TimePath, nil, &reply)
+	return time.UnixMicro(reply.UnixMicro), err
+}
+
+// Ping implements Target.
+func (c *Center) Ping(ctx context.Context) error {
+	_, err := c.Time(ctx)
+	return err
+}
+
 // Write implements Target.
 func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
 	if _, err := c.URL(); err != nil {

@@ -33,6 +33,8 @@ const (
 type Target interface {
 	// Write returns nil only once the store durably has every frame that it does not refuse for good.
 	Write(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error)
+	// Ping returns nil if the target can be reached.
+	Ping(ctx context.Context) error
 	Close() error
 }
 
@@ -46,9 +48,10 @@ type Status struct {
 
 // Uplink moves frames from a queue to a target.
 type Uplink struct {
-	queue  *buffer.Queue
-	target Target
-	log    *slog.Logger
+	queue   *buffer.Queue
+	target  Target
+	maxRate float64
+	log     *slog.Logger
 
 	mu        sync.Mutex
 	pace      pace
@@ -57,9 +60,9 @@ type Uplink struct {
 	status    Status
 }
 
-// New returns an uplink that does nothing until Run.
-func New(queue *buffer.Queue, target Target, log *slog.Logger) *Uplink {
-	return &Uplink{queue: queue, target: target, log: log, pace: newPace()}
+// New returns an uplink that does nothing until Run. A maxRate above 0 caps its bytes a second.
+func New(queue *buffer.Queue, target Target, maxRate float64, log *slog.Logger) *Uplink {
+	return &Uplink{queue: queue, target: target, maxRate: maxRate, log: log, pace: newPace()}
 }
 
 // Status returns the state of the link.
@@ -88,17 +91,36 @@ func (u *Uplink) current() (p pace, wait time.Duration) {
 	return u.pace, time.Until(u.notBefore)
 }
 
+// admit charges a parcel to the rate cap, unless the other sender has just failed or used the rate up.
+func (u *Uplink) admit(parcel *buffer.Parcel) bool {
+	// What HTTP, TLS and TCP add to a request and its receipt, and to each of its bytes.
+	const requestBytes, framing = 700, 1.06
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	now := time.Now()
+	if now.Before(u.notBefore) {
+		return false
+	} else if u.maxRate > 0 {
+		u.notBefore = now.Add(time.Duration((requestBytes + framing*float64(parcel.Bytes)) / u.maxRate * float64(time.Second)))
+	}
+	return true
+}
+
 func (u *Uplink) deliverNext(ctx context.Context) {
 	pace, wait := u.current()
 	if wait > 0 {
 		backoff.Sleep(ctx, wait)
 		return
 	}
-	parcel, err := u.queue.Take(ctx, pace.batchBytes)
+	size := pace.batchBytes
+	if u.maxRate > 0 {
+		size = min(size, max(int(min(u.maxRate*batchTime.Seconds(), maxBatchBytes)), minBatchBytes))
+	}
+	parcel, err := u.queue.Take(ctx, size)
 	if err != nil {
 		return
 	}
-	if _, wait = u.current(); wait > 0 { // the other sender failed meanwhile
+	if !u.admit(parcel) {
 		u.queue.Return(parcel)
 		return
 	}

@@ -35,7 +35,7 @@ type rig struct {
 func drain(t *testing.T, target uplink.Target) rig {
 	queue, err := buffer.Open(t.TempDir(), buffer.Options{GapFrame: testkit.GapFrames(t, "s1"), Log: testkit.Log(t)})
 	testkit.Must(t, err)
-	r := rig{uplink.New(queue, target, testkit.Log(t)), t, queue}
+	r := rig{uplink.New(queue, target, 0, testkit.Log(t)), t, queue}
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(t.Context()) })
 	t.Cleanup(func() {
@@ -68,6 +68,8 @@ type targetFunc func(context.Context, []frame.Frame) ([]frame.Refusal, error)
 func (f targetFunc) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
 	return f(ctx, frames)
 }
+
+func (targetFunc) Ping(context.Context) error { return nil }
 
 func (targetFunc) Close() error { return nil }
 

@@ -39,6 +39,7 @@ type Clock struct {
 	estimate atomic.Pointer[estimate]
 	latest   atomic.Int64
 	trouble  atomic.Pointer[string]
+	quarrel  atomic.Bool
 
 	poller      poller
 	mu          sync.Mutex
@@ -56,6 +57,8 @@ type Status struct {
 	LastSync           time.Time `json:"last_sync,omitzero"`
 	// Error is what was wrong with the sources at the last poll.
 	Error string `json:"error,omitempty"`
+	// Quarrel means that they gave different times.
+	Quarrel bool `json:"sources_disagree,omitempty"`
 }
 
 // Open returns a clock that goes on from the last run of this boot. It asks no server until Run or Poll.
@@ -86,7 +89,7 @@ func (c *Clock) Synced() bool { return c.estimate.Load() != nil }
 
 // Status never waits for a server.
 func (c *Clock) Status() Status {
-	s := Status{Source: frame.ClockUnsynced.String()}
+	s := Status{Source: frame.ClockUnsynced.String(), Quarrel: c.quarrel.Load()}
 	if trouble := c.trouble.Load(); trouble != nil {
 		s.Error = *trouble
 	}

@@ -107,10 +107,26 @@ func (c *Clock) retrySave() {
 func (c *Clock) noteFirstSync(e *estimate) { c.change(func(b *bootCorrection) { b.FirstSync = e }) }
 
 // GiveUp lets the unsynced frames so far keep their times for good, unless the clock is synced by now.
-func (c *Clock) GiveUp() {
+func (c *Clock) GiveUp() { c.keepUpTo(c.host.Uptime() + giveUpAhead) }
+
+// GiveUpOn is GiveUp for these frames and the next few only.
+func (c *Clock) GiveUpOn(frames []frame.Frame) {
+	var latest time.Duration
+	for _, f := range frames {
+		if stamp, _ := f.Stamp(); stamp.Clock.Boot == c.boot {
+			latest = max(latest, stamp.Clock.Uptime)
+		}
+	}
+	c.keepUpTo(latest + time.Second)
+}
+
+func (c *Clock) keepUpTo(uptime time.Duration) {
+	if c.Synced() {
+		return
+	}
 	c.change(func(b *bootCorrection) {
 		if b.FirstSync == nil {
-			b.KeptUpTo = c.host.Uptime() + giveUpAhead
+			b.KeptUpTo = max(b.KeptUpTo, uptime)
 		}
 	})
 }

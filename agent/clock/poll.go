@@ -2,6 +2,7 @@ package clock
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,13 +71,15 @@ func (p *poller) poll(ctx context.Context) (doubtful bool) {
 	if p.polled != 0 && p.host.Uptime()-p.polled < shortestPoll {
 		return p.doubtful
 	}
-	p.polled = p.host.Uptime()
 	p.retrySave()
 	d, tries := drift{Error: unknownDrift}, quickTries
 	if e := p.estimate.Load(); e != nil {
 		d, tries = e.Drift, 1
 	}
 	sources := p.currentServers()
+	if len(sources) > 0 {
+		p.polled = p.host.Uptime()
+	}
 	var asking sync.WaitGroup
 	for _, s := range sources {
 		asking.Go(func() { s.poll(ctx, p.host, d, tries) })
@@ -119,10 +122,12 @@ func (p *poller) decide(sources []*source, d drift) {
 	var troubles []string
 	defer func() { p.noteTrouble(strings.Join(troubles, "; ")) }()
 	for _, s := range sources {
-		if s.err != nil {
+		if s.err != nil && !errors.Is(s.err, ErrNoSource) {
 			troubles = append(troubles, fmt.Sprintf("%s: %v", s.name, s.err))
 		}
 	}
+	unanswered := len(troubles)
+	defer func() { p.quarrel.Store(len(troubles) > unanswered) }()
 	taken, now := p.votes(sources, d)
 	if len(now) == 0 {
 		return

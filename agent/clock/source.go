@@ -28,6 +28,9 @@ const (
 // notBefore is earlier than any right clock. A source that says less has a dead clock of its own.
 var notBefore = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
+// ErrNoSource is what Options.CenterTime returns while there is no center to ask.
+var ErrNoSource = errors.New("no source")
+
 // kissOfDeath is a server's request to be asked less often, or never again.
 type kissOfDeath string
 

@@ -19,6 +19,7 @@ import (
 	"rfgate/agent/schedule"
 	"rfgate/drivers"
 	"rfgate/internal/frame"
+	"rfgate/internal/stats"
 )
 
 // MaxFileBytes leaves room for thousands of tasks.
@@ -36,10 +37,14 @@ type Config struct {
 	Listen string
 	// UplinkURL is empty, or an hbase:// URL.
 	UplinkURL string
+	// UplinkRate caps the upload, in bytes a second. Like the queue's sizes, it is 0 unless given.
+	UplinkRate                       float64
+	QueueMaxBytes, QueueReserveBytes int64
 	// ClockServers are each HOST:PORT.
-	ClockServers []string
-	Receivers    []Receiver
-	Tasks        []Task
+	ClockServers   []string
+	SetSystemClock bool
+	Receivers      []Receiver
+	Tasks          []Task
 }
 
 // Receiver is one instrument.
@@ -55,8 +60,10 @@ type Task struct {
 	Name, Receiver, Service string
 	Tags                    map[string]string
 	// Parts is one drivers.Task, or one per segment in order of frequency, each complete.
-	Parts    []drivers.Task
-	Schedule schedule.Schedule
+	Parts      []drivers.Task
+	Schedule   schedule.Schedule
+	Upload     Upload
+	Statistics stats.Options
 }
 
 // Checks are the questions that only other packages can answer. A nil one is skipped.

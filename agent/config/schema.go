@@ -42,6 +42,7 @@ var knownKeys = map[string]keyInfo{}
 func init() {
 	stationSchema.register()
 	uplinkSchema.register()
+	queueSchema.register()
 	clockSchema.register()
 	receiverSchema.register()
 	taskSchema.register()

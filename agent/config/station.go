@@ -52,6 +52,7 @@ var stationSchema = schema[stationDraft]{topLevel, []key[stationDraft]{
 	{"uplink", "[uplink]", optional, func(s *stationDraft, v value) {
 		uplinkSchema.read(v.reader, v.table(uplinkSchema.header), &s.Config)
 	}},
+	{"queue", "[queue]", optional, func(s *stationDraft, v value) { queueSchema.read(v.reader, v.table(queueSchema.header), &s.Config) }},
 	{"clock", "[clock]", optional, func(s *stationDraft, v value) {
 		clockSchema.read(v.reader, v.table(clockSchema.header), &s.Config)
 	}},
@@ -61,10 +62,12 @@ var stationSchema = schema[stationDraft]{topLevel, []key[stationDraft]{
 
 var uplinkSchema = schema[Config]{"[uplink]", []key[Config]{
 	{"url", `"hbase://zk1:2181/hbase"`, optional, func(c *Config, v value) { c.UplinkURL = parsed(v, "text", v.uplinkURL) }},
+	{"max_rate", `"64 kbit/s"`, optional, func(c *Config, v value) { c.UplinkRate = parsed(v, "a speed", uplinkRate) }},
 }}
 
 var clockSchema = schema[Config]{"[clock]", []key[Config]{
 	{"servers", `["ntp.example.net:123"]`, optional, readClockServers},
+	{"set_system_clock", "true", optional, func(c *Config, v value) { c.SetSystemClock = v.flag() }},
 }}
 
 func (r *reader) station(root *node) *Config {

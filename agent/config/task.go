@@ -59,6 +59,8 @@ var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"hours", `"08:00-20:00"`, optional, (*taskDraft).readHours},
 	{"from", `"2027-05-01"`, optional, func(t *taskDraft, v value) { t.from = v.moment() }},
 	{"until", `"2027-05-31"`, optional, func(t *taskDraft, v value) { t.until = v.moment() }},
+	{"upload", `"max-hold"`, optional, (*taskDraft).readUpload},
+	{"upload_every", `"10s"`, optional, func(t *taskDraft, v value) { t.Statistics.UploadEvery = v.duration() }},
 	{"service", `"broadcasting"`, optional, func(t *taskDraft, v value) { t.Service = v.string() }},
 	{"priority", "0", optional, func(t *taskDraft, v value) { t.shared.Priority = v.integer(0, maxPriority) }},
 	{tagsKey, `{campaign = "spring"}`, optional, (*taskDraft).readTags},
@@ -123,6 +125,7 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 		receiver := s.receiverOf(r, t, receivers)
 		t.checkFunctionKeys(r)
 		t.finishSchedule(r, s.zone)
+		t.finishUpload(r)
 		t.shared.Station, t.shared.Center = s.Station, s.Center
 		// A driver is asked only about a task that is otherwise right, and refuses it once.
 		ask := receiver != nil && receiver.driver != nil && s.Station != ""

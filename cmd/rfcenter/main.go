@@ -18,6 +18,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Receive frames and answer queries until stopped."`
 	Station stationCommand `cmd:"" help:"Manage stations."`
 	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
+	Import  importCommand  `cmd:"" help:"Store the frames of a station's export."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

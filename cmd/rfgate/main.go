@@ -8,14 +8,23 @@ import (
 	"github.com/alecthomas/kong"
 
 	"rfgate/agent"
+	"rfgate/agent/clock"
 	"rfgate/agent/config"
 	"rfgate/internal/cli"
 )
 
 type commands struct {
+	Init   initCommand   `cmd:"" help:"Write a commented configuration."`
+	Ports  portsCommand  `cmd:"" help:"List the serial ports."`
+	Probe  probeCommand  `cmd:"" help:"Identify an instrument, draw a sweep, and print its lines for the configuration."`
+	Check  checkCommand  `cmd:"" help:"Check the configuration."`
 	Join   joinCommand   `cmd:"" help:"Join a center with a one-time code."`
 	Run    runCommand    `cmd:"" help:"Measure, queue and upload until stopped."`
 	Status statusCommand `cmd:"" help:"Show the running agent's receivers, queue and uplink."`
+	Pause  pauseCommand  `cmd:"" help:"Leave a receiver to an operator for a time."`
+	Resume resumeCommand `cmd:"" help:"End a pause early."`
+	Queue  queueCommand  `cmd:"" help:"Inspect or export the queue, whether or not the agent is running."`
+	Query  queryCommand  `cmd:"" help:"Ask an RMTP server for its position, its stations' states or their working time."`
 	Sim    simCommand    `cmd:"" help:"Act as a receiver, for trials and tests."`
 
 	Version kong.VersionFlag `help:"Print the version."`
@@ -31,12 +40,26 @@ type configFlag struct {
 
 func (f configFlag) load() (*config.Config, error) { return agent.LoadConfig(f.Config) }
 
-type runCommand struct{ configFlag }
+type jsonFlag struct {
+	JSON bool `help:"Print JSON."`
+}
+
+type runCommand struct {
+	configFlag
+	traceFlag
+}
 
 func (c runCommand) Run(ctx context.Context, log *slog.Logger) error {
 	cfg, err := c.load()
 	if err != nil {
 		return err
 	}
-	return agent.Run(ctx, cfg, log)
+	trace, err := c.openTrace()
+	if err != nil {
+		return err
+	}
+	for i := 0; trace != nil && i < len(cfg.Receivers); i++ {
+		cfg.Receivers[i].Endpoint.Trace = trace.For(cfg.Receivers[i].Name)
+	}
+	return agent.Run(ctx, cfg, clock.System{}, log)
 }

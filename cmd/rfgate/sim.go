@@ -4,22 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"go.bug.st/serial"
 
 	"rfgate/drivers/analyser/analysersim"
+	"rfgate/drivers/eb200/eb200sim"
 	"rfgate/drivers/link/pseudoterminal"
 	"rfgate/drivers/rmtp/rmtpsim"
 	"rfgate/drivers/scene"
+	"rfgate/drivers/tinysa/tinysasim"
 )
 
 type simCommand struct {
-	RMTP simRMTP `cmd:"" name:"rmtp" help:"An RMTP 01.01 server."`
-	SCPI simSCPI `cmd:"" name:"scpi" help:"A SCPI swept analyser, on TCP or a serial port."`
+	RMTP   simRMTP   `cmd:"" name:"rmtp" help:"An RMTP 01.01 server."`
+	SCPI   simSCPI   `cmd:"" name:"scpi" help:"A SCPI swept analyser, on TCP or a serial port."`
+	EB200  simEB200  `cmd:"" name:"eb200" help:"An R&S monitoring receiver, with its data stream."`
+	TinySA simTinySA `cmd:"" name:"tinysa" help:"A tinySA, on a serial port."`
 }
 
 type sceneFlags struct {
@@ -45,14 +51,16 @@ func (f sceneFlags) source() (source scene.Source, interval time.Duration, err e
 }
 
 // listen prints the address for a station's configuration, alone on standard output.
-func listen(scheme, address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
+func listen(scheme, address string, open func(string) (net.Listener, error)) (net.Listener, error) {
+	listener, err := open(address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	fmt.Printf("%s://%s\n", scheme, listener.Addr())
 	return listener, nil
 }
+
+func listenTCP(address string) (net.Listener, error) { return net.Listen("tcp", address) }
 
 type simRMTP struct {
 	Listen   string `default:"127.0.0.1:5150" placeholder:"HOST:PORT" help:"Where to listen (default ${default})."`
@@ -66,49 +74,94 @@ func (c simRMTP) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen("rmtp", c.Listen)
+	listener, err := listen("rmtp", c.Listen, listenTCP)
 	if err != nil {
 		return err
 	}
 	return (&rmtpsim.Server{Source: source, Interval: interval, User: c.User, Password: c.Password}).Serve(ctx, listener)
 }
 
-type simSCPI struct {
-	Listen string `default:"127.0.0.1:5025" placeholder:"HOST:PORT" help:"Where to listen (default ${default})."`
-	Serial string `xor:"port" placeholder:"DEVICE" help:"Answer on this serial port instead."`
+type serialFlags struct {
+	Serial string `xor:"port" placeholder:"DEVICE" help:"Answer on this serial port."`
 	Baud   int    `default:"115200" help:"The serial port's speed."`
-	PTY    bool   `xor:"port" help:"Answer on a new pseudo-terminal instead."`
+	PTY    bool   `xor:"port" help:"Answer on a new pseudo-terminal."`
+}
+
+// serve answers on the serial port that was named, or else on a pseudo-terminal whose address it prints.
+func (f serialFlags) serve(ctx context.Context, answer func(context.Context, io.ReadWriteCloser) error) error {
+	if f.Serial != "" {
+		port, err := serial.Open(f.Serial, &serial.Mode{BaudRate: f.Baud})
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Serial, err)
+		}
+		return answer(ctx, port)
+	}
+	port, path, err := pseudoterminal.Open()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("serial://%s?baud=%d\n", path, f.Baud)
+	return answer(ctx, port)
+}
+
+func checkModel(model *string, models []string) error {
+	if *model = strings.ToLower(*model); !slices.Contains(models, *model) {
+		return fmt.Errorf("there is no model %q; use one of %s", *model, strings.Join(models, ", "))
+	}
+	return nil
+}
+
+type simSCPI struct {
+	Listen string `default:"127.0.0.1:5025" placeholder:"HOST:PORT" help:"Where to listen, unless on a serial port (default ${default})."`
 	Model  string `default:"keysight-x" help:"The instrument to act as."`
+	serialFlags
 	sceneFlags
 }
 
 func (c simSCPI) Run(ctx context.Context) error {
 	source, interval, err := c.source()
-	if err != nil {
+	if err = errors.Join(err, checkModel(&c.Model, analysersim.Models())); err != nil {
 		return err
 	}
-	if !slices.Contains(analysersim.Models(), c.Model) {
-		return fmt.Errorf("there is no model %q; use one of %v", c.Model, analysersim.Models())
-	}
 	server := &analysersim.Server{Source: source, Model: c.Model, SweepTime: interval}
-	switch {
-	case c.PTY:
-		port, path, err := pseudoterminal.Open()
-		if err != nil {
-			return err
-		}
-		fmt.Printf("serial://%s?baud=%d\n", path, c.Baud)
-		return server.ServeStream(ctx, port)
-	case c.Serial != "":
-		port, err := serial.Open(c.Serial, &serial.Mode{BaudRate: c.Baud})
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.Serial, err)
-		}
-		return server.ServeStream(ctx, port)
+	if c.PTY || c.Serial != "" {
+		return c.serve(ctx, server.ServeStream)
 	}
-	listener, err := listen("scpi", c.Listen)
+	listener, err := listen("scpi", c.Listen, listenTCP)
 	if err != nil {
 		return err
 	}
 	return server.Serve(ctx, listener)
+}
+
+type simEB200 struct {
+	Listen string `default:"127.0.0.1:5555" placeholder:"HOST:PORT" help:"Where to listen for SCPI; the TCP stream is 10 ports up (default ${default})."`
+	Model  string `default:"eb500" help:"The instrument to act as."`
+	sceneFlags
+}
+
+func (c simEB200) Run(ctx context.Context) error {
+	source, interval, err := c.source()
+	if err = errors.Join(err, checkModel(&c.Model, eb200sim.Models())); err != nil {
+		return err
+	}
+	listener, err := listen("scpi", c.Listen, eb200sim.Listen)
+	if err != nil {
+		return err
+	}
+	return (&eb200sim.Server{Source: source, Model: c.Model, Interval: interval}).Serve(ctx, listener)
+}
+
+type simTinySA struct {
+	Ultra bool `help:"Act as a tinySA Ultra."`
+	serialFlags
+	sceneFlags
+}
+
+func (c simTinySA) Run(ctx context.Context) error {
+	source, interval, err := c.source()
+	if err != nil {
+		return err
+	}
+	return c.serve(ctx, (&tinysasim.Server{Source: source, Ultra: c.Ultra, SweepTime: interval}).ServeStream)
 }

@@ -16,7 +16,7 @@ import (
 
 type statusCommand struct {
 	configFlag
-	JSON bool `help:"Print JSON."`
+	jsonFlag
 }
 
 func (c statusCommand) Run(ctx context.Context) error {
@@ -24,7 +24,7 @@ func (c statusCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := agent.FetchStatus(ctx, cfg)
+	s, err := agent.Connect(cfg).Status(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,13 @@ func printStatus(s agent.Status) error {
 		fmt.Fprintf(out, "%s\t%s\n", label, cli.Printable(fmt.Sprintf(format, args...)))
 	}
 	line("Station", "%s, rfgate %s, started %s", strings.TrimSpace(s.Station+" "+s.Name), s.Version, ago(s.Started))
-	line("Frames", "%d accepted, %d delivered, %d queued, %d dropped; %.1f MB on disk", s.Accepted, s.Delivered, s.Queued, s.Dropped, float64(s.DiskBytes)/1e6)
+	line("Frames", "%s", describeFrames(s.Stats))
+	line("Disk", "%s", describeDisk(s.Stats))
+	if c := s.Clock; c.LastSync.IsZero() {
+		line("Clock", "%s", c.Source)
+	} else {
+		line("Clock", "%s from %s, within %.1f ms; the system clock is off by %+.3f s", c.Source, c.Server, c.UncertaintyMillis, c.SystemOffsetMillis/1000)
+	}
 	line("Uplink", "%s, last delivery %s", cmp.Or(s.Uplink.URL, "no center"), ago(s.Uplink.LastDelivery))
 	for _, r := range s.Receivers {
 		line("Receiver", "%s", strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", r.Name, r.Address, r.Device), ", "))

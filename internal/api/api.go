@@ -13,6 +13,7 @@ import (
 const (
 	JoinPath     = "/v1/join"
 	BatchesPath  = "/v1/batches"
+	ImportPath   = "/v1/import"
 	TimePath     = "/v1/time"
 	StationsPath = "/v1/stations"
 	FramesPath   = "/v1/frames"

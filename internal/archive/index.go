@@ -65,7 +65,7 @@ func indexRows(frames []frame.Frame) []store.Row {
 		f, summary := &frames[i], &frames[i].Meta.Summary
 		g := group{
 			slot{summary.Station, f.Type, f.UnixMilli / millisPerMinute},
-			source{tableOf(summary.Function), summary.Function, summary.Task, f.ID.Origin},
+			source{tableOf(f), summary.Function, summary.Task, f.ID.Origin},
 		}
 		list := members[g]
 		if list == nil {

@@ -4,6 +4,7 @@ package archive
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,8 +36,24 @@ func New(s store.Store) *Archive { return &Archive{store: s} }
 // Close closes the store.
 func (a *Archive) Close() error { return a.store.Close() }
 
-func tableOf(function frame.Function) string {
-	if function == "" {
+// Ping returns nil if the store answers.
+func (a *Archive) Ping(ctx context.Context) (err error) {
+	for _, err = range a.store.Get(ctx, IndexTable, [][]byte{{0}}) {
+		break
+	}
+	return err
+}
+
+// statisticsTables keep statistics apart from raw frames, so that each can have its own retention.
+var statisticsTables = map[frame.DataType]string{
+	frame.TypeOccupancy: "OCCUPANCY", frame.TypeMaxHold: "MAX_HOLD", frame.TypeDistribution: "DISTRIBUTION", frame.TypeWatched: "WATCHED",
+}
+
+func tableOf(f *frame.Frame) string {
+	function := f.Meta.Summary.Function
+	if !f.Type.FromReceiver() && statisticsTables[f.Type] != "" {
+		return statisticsTables[f.Type]
+	} else if function == "" {
 		return StationTable
 	}
 	return string(function)
@@ -61,7 +78,7 @@ func frameRows(frames []frame.Frame) []store.Row {
 			{Family: store.DataDetail, Qualifier: settingsColumn, Value: f.Meta.SettingsJSON},
 			{Family: store.DataDetail, Qualifier: dataColumn, Value: f.Data},
 		}
-		rows[i] = store.Row{Table: tableOf(f.Meta.Summary.Function), Key: keys[start:], Cells: cells[i][:]}
+		rows[i] = store.Row{Table: tableOf(&f), Key: keys[start:], Cells: cells[i][:]}
 	}
 	return rows
 }

@@ -32,6 +32,8 @@ type Options struct {
 	Listen  string
 	// Store is "embedded" or an hbase:// URL. Empty means the one used last, or else embedded.
 	Store string
+	// NTPListen is where to answer NTP: a UDP HOST:PORT, "off", or empty for the same as Listen.
+	NTPListen string
 	// Advertise are the HOST[:PORT]s that go into join codes, if not this host's own.
 	Advertise []string
 	// Certificate, if given, is shown to browsers and other programs than rfgate's.
@@ -132,6 +134,7 @@ func (c *Center) Serve(ctx context.Context) error {
 		MaxHeaderBytes:    32 << 10,
 		ErrorLog:          slog.NewLogLogger(c.log.Handler(), slog.LevelDebug), // a line per port scan
 	}
+	defer c.serveNTP(ctx)()
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(c.listener, "", "") }()
 	c.log.Info("serving", "listen", c.listener.Addr().String(), "stations_use", c.addresses, "store", c.options.Store, "data", c.options.DataDir)

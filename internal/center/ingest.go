@@ -22,12 +22,20 @@ const (
 // Parsed settings are kept between requests, since stations repeat theirs in every batch.
 var metaCaches = sync.Pool{New: func() any { return new(frame.MetaCache) }}
 
-// takeBatch acknowledges only what the store has durably. It keeps no state, so any batch may come again.
 func (c *Center) takeBatch(w http.ResponseWriter, r *http.Request) (any, error) {
 	credential, err := c.stationCredential(r)
 	if err != nil {
 		return nil, err
 	}
+	return c.storeBatch(w, r, credential.MayWriteAs)
+}
+
+func (c *Center) importBatch(w http.ResponseWriter, r *http.Request) (any, error) {
+	return c.storeBatch(w, r, func(string) bool { return true })
+}
+
+// storeBatch acknowledges only what the store has durably. It keeps no state, so any batch may come again.
+func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs func(station string) bool) (any, error) {
 	size := r.ContentLength
 	if size < 0 {
 		return nil, api.Errorf(http.StatusLengthRequired, "a batch needs a Content-Length")
@@ -44,7 +52,7 @@ func (c *Center) takeBatch(w http.ResponseWriter, r *http.Request) (any, error) 
 		return nil, api.Errorf(http.StatusBadRequest, "the center cannot read the batch: %v", err)
 	}
 	for _, f := range frames {
-		if station := f.Meta.Summary.Station; !credential.MayWriteAs(station) {
+		if station := f.Meta.Summary.Station; !mayWriteAs(station) {
 			return nil, api.Errorf(http.StatusForbidden, "this credential cannot write as station %q", station)
 		}
 	}

@@ -27,6 +27,7 @@ func (c *Center) routes() http.Handler {
 	mux.Handle("POST "+api.BatchesPath, c.answer(c.takeBatch))
 	mux.Handle("GET "+api.TimePath, c.answer(c.tellTime))
 	mux.Handle("POST "+api.StationsPath, c.answer(c.forAdmin(c.addStation)))
+	mux.Handle("POST "+api.ImportPath, c.answer(c.forAdmin(c.importBatch)))
 	mux.Handle("GET "+api.FramesPath, c.answer(c.forAdmin(c.frames)))
 	return mux
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rfgate/agent"
+	"rfgate/agent/clock"
 	"rfgate/drivers/analyser/analysersim"
 	"rfgate/drivers/rmtp/rmtpsim"
 	"rfgate/drivers/scene"
@@ -128,5 +129,5 @@ func (s station) install(ctx context.Context, dir string, receiver net.Addr, adm
 	if err == nil {
 		_, err = uplink.Join(ctx, code, cfg.Station, cfg.DataDir)
 	}
-	return func() error { return agent.Run(ctx, cfg, log.With("station", s.id)) }, err
+	return func() error { return agent.Run(ctx, cfg, clock.System{}, log.With("station", s.id)) }, err
 }

@@ -123,3 +123,8 @@ type Refusal struct {
 	Index  int    `json:"index"`
 	Reason string `json:"reason"`
 }
+
+// FindsDirection reports whether the function gives bearings.
+func (f Function) FindsDirection() bool {
+	return f == FixedDirection || f == IFDirection || f == WidebandDirection
+}
