@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [hbase]
+  build-tags: [hbase, peers, mounts]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

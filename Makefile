@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TARGETS := linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
 
-.PHONY: build demo test test-hbase hbase lint vet clean
+.PHONY: build demo test test-peers test-hbase hbase lint vet clean
 
 build: ## bin/rfgate and bin/rfcenter
 	go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)' -o bin/ ./cmd/...
@@ -14,6 +14,9 @@ demo: build ## a center and three simulated stations
 
 test: ## everything that needs only Go
 	go test ./...
+
+test-peers: ## against independent programs; needs lxi-tools and chrony
+	go test -tags peers -run Peer ./drivers/analyser/... ./internal/e2e/...
 
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/e2e/...
@@ -25,7 +28,7 @@ lint:
 	go run $(LINTER) run
 
 vet: ## for every platform that rfgate runs on
-	go vet -tags hbase ./...
+	go vet -tags hbase,peers,mounts ./...
 	for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
 
 clean:

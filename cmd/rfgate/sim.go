@@ -19,6 +19,7 @@ import (
 	"rfgate/drivers/rmtp/rmtpsim"
 	"rfgate/drivers/scene"
 	"rfgate/drivers/tinysa/tinysasim"
+	"rfgate/internal/frame"
 )
 
 type simCommand struct {
@@ -63,9 +64,10 @@ func listen(scheme, address string, open func(string) (net.Listener, error)) (ne
 func listenTCP(address string) (net.Listener, error) { return net.Listen("tcp", address) }
 
 type simRMTP struct {
-	Listen   string `default:"127.0.0.1:5150" placeholder:"HOST:PORT" help:"Where to listen (default ${default})."`
-	User     string `help:"Make clients log in as this user."`
-	Password string `help:"The user's password."`
+	Listen   string    `default:"127.0.0.1:5150" placeholder:"HOST:PORT" help:"Where to listen (default ${default})."`
+	User     string    `help:"Make clients log in as this user."`
+	Password string    `help:"The user's password."`
+	Position []float64 `placeholder:"LATITUDE,LONGITUDE" help:"Report this position with each measurement."`
 	sceneFlags
 }
 
@@ -74,11 +76,17 @@ func (c simRMTP) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server := &rmtpsim.Server{Source: source, Interval: interval, User: c.User, Password: c.Password}
+	if len(c.Position) == 2 {
+		server.Position = &frame.Position{Latitude: c.Position[0], Longitude: c.Position[1]}
+	} else if len(c.Position) > 0 {
+		return errors.New("--position takes a latitude and a longitude, such as 30.66,104.06")
+	}
 	listener, err := listen("rmtp", c.Listen, listenTCP)
 	if err != nil {
 		return err
 	}
-	return (&rmtpsim.Server{Source: source, Interval: interval, User: c.User, Password: c.Password}).Serve(ctx, listener)
+	return server.Serve(ctx, listener)
 }
 
 type serialFlags struct {

@@ -68,10 +68,13 @@ type Line struct {
 	Time                              time.Time
 	ID, Station, Task, Function, Unit string
 	Device, Clock, Text               string
-	DataType                          int     `json:"data_type"`
-	StartHz                           float64 `json:"start_hz"`
-	StepHz                            float64 `json:"step_hz"`
-	UncertaintyMillis                 float64 `json:"clock_uncertainty_ms"`
+	DataType                          int       `json:"data_type"`
+	StartHz                           float64   `json:"start_hz"`
+	StepHz                            float64   `json:"step_hz"`
+	FrequencyHz                       float64   `json:"frequency_hz"`
+	FrequenciesHz                     []float64 `json:"frequencies_hz"`
+	MaxHoldSeconds                    float64   `json:"max_hold_s"`
+	UncertaintyMillis                 float64   `json:"clock_uncertainty_ms"`
 	Levels, Bearings                  []*float64
 	Readings                          map[string]*float64
 	Audio                             []byte `json:"audio_base64"`
