@@ -14,7 +14,7 @@ import (
 )
 
 // lxi-tools is a client that shares nothing with the driver or the simulator.
-func TestLXIToolsReadsATrace(t *testing.T) {
+func TestPeerLXIToolsReadsATrace(t *testing.T) {
 	host, port, err := net.SplitHostPort(strings.TrimPrefix(overTCP(t, &analysersim.Server{Source: &ramp{}}), "scpi://"))
 	must(0, err)
 	lxi := func(line string) string {
