@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"rfgate/drivers/link/accept"
 	"rfgate/drivers/scene"
 )
 
@@ -105,22 +106,11 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 	if err := s.powerOn(); err != nil {
 		return err
 	}
-	var connections sync.WaitGroup
-	defer connections.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = ln.Close() })
-	for {
-		conn, err := ln.Accept()
-		if err != nil {
-			return unlessEnded(ctx, err)
-		}
+	return accept.Each(ctx, ln, func(ctx context.Context, conn net.Conn) {
 		s.sockets.Store(conn, nil)
-		connections.Go(func() {
-			defer s.sockets.Delete(conn)
-			_ = s.ServeStream(ctx, conn) // a client's fault ends only its connection
-		})
-	}
+		defer s.sockets.Delete(conn)
+		_ = s.ServeStream(ctx, conn) // a client's fault ends only its connection
+	})
 }
 
 // ServeStream answers on one stream until that or ctx ends, and then returns nil. It closes rw.

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"sync"
 	"time"
 
+	"rfgate/drivers/link/accept"
 	"rfgate/drivers/scene"
 	"rfgate/internal/frame"
 )
@@ -102,24 +102,9 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 		return fmt.Errorf("a frame cannot hold %d points; use 1 to %d", s.PacketPoints, MaxPacketPoints)
 	}
 	receiver := &arbiter{}
-	var clients sync.WaitGroup
-	defer clients.Wait()
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	context.AfterFunc(serving, func() { _ = ln.Close() })
-	for {
-		conn, err := ln.Accept()
-		if err == nil {
-			clients.Go(func() { (&client{Server: s, conn: conn, receiver: receiver}).serve(serving) })
-			continue
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		default:
-			return err
-		}
-	}
+	return accept.Each(ctx, ln, func(ctx context.Context, conn net.Conn) {
+		(&client{Server: s, conn: conn, receiver: receiver}).serve(ctx)
+	})
 }
 
 func (s *Server) now() time.Time {
