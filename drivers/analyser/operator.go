@@ -14,12 +14,8 @@ import (
 	"rfgate/drivers/scpi"
 )
 
-const (
-	// powerOnBit of *ESR? is set from a restart until it is read or cleared.
-	powerOnBit = 7
-	// doubtTime is the yield when a restart cannot be told from an operator. A further change shows the operator.
-	doubtTime = 30 * time.Second
-)
+// doubtTime is the yield when a restart cannot be told from an operator. A further change shows the operator.
+const doubtTime = 30 * time.Second
 
 // changeError is a setting that changed without us.
 type changeError struct{ query, from, to string }
@@ -90,7 +86,7 @@ func (r *receiver) disturbed(ctx context.Context, change changeError) error {
 		return err
 	}
 	register, noStatus := scpi.ParseNumber(status)
-	if scpi.HasBit(register, powerOnBit) {
+	if scpi.HasBit(register, scpi.PowerOnBit) {
 		r.log.Info("the analyser was restarted")
 		// Some start with their last settings. Those that are still ours are still owed.
 		maps.DeleteFunc(r.loan.Found, func(query, _ string) bool { return now[query] != r.loan.Left[query] })

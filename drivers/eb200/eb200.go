@@ -35,7 +35,7 @@ func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 		return nil, errors.New("this receiver has no login; remove user and password")
 	}
 	r := &receiver{address: address}
-	r.Client = scpi.NewClient(address.link, scpi.Options{Trace: endpoint.Trace})
+	r.Client = scpi.NewClient(address.link, scpi.Options{Trace: endpoint.Trace, KeepStatus: true})
 	if endpoint.Trace == nil {
 		endpoint.Trace = func(bool, []byte) {}
 	}
@@ -122,15 +122,13 @@ func (r *receiver) takeTurn(ctx context.Context) (state, error) {
 	if err := r.identify(ctx); err != nil {
 		return nil, err
 	}
-	now, err := r.read(ctx)
+	now, err := r.review(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// After a crash, what was found is put back only if the receiver is still as we left it.
-	if !r.inUse && !slices.Contains(r.journal.Ours, now.fingerprint()) {
-		if err := r.journal.forgetSettings(); err != nil {
-			return nil, err
-		}
+	if !r.inUse && !r.journal.explains(now) {
+		r.journal.forgetSettings()
 	}
 	r.inUse = true
 	if change := r.ours.changeTo(now); change != "" {
@@ -147,10 +145,32 @@ func (r *receiver) takeTurn(ctx context.Context) (state, error) {
 			return nil, err
 		}
 	}
-	if r.yield.Active() {
-		return now, r.yield.Observe(now.fingerprint(), r.endpoint.YieldFor)
+	if !r.journal.Yielding {
+		return now, nil
 	}
+	if err := r.yield.Observe(now.fingerprint(), r.endpoint.YieldFor); err != nil {
+		return nil, err
+	}
+	r.journal.Yielding = false
+	r.journal.note()
 	return now, nil
+}
+
+// review reads the settings after a time in which they were not watched. What a restart changed is no operator's doing.
+func (r *receiver) review(ctx context.Context) (state, error) {
+	status, err := r.ask(ctx, "*ESR?")
+	if err != nil {
+		return nil, err
+	}
+	if register, _ := scpi.ParseNumber(status[0]); scpi.HasBit(register, scpi.PowerOnBit) && r.inUse {
+		r.endpoint.Log.Info("the receiver was restarted")
+		r.ours, r.memoryScan = nil, ""
+	}
+	// Without *CLS, the queue may hold complaints that are not about our commands.
+	if _, err := r.Errors(ctx); err != nil {
+		return nil, err
+	}
+	return r.read(ctx)
 }
 
 func (r *receiver) identify(ctx context.Context) error {
@@ -167,9 +187,7 @@ func (r *receiver) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.closeStream(); err != nil {
-		return err
-	}
+	r.closeStream()
 	journal, err := openJournal(r.endpoint.StateDir, identity, r.endpoint.Log)
 	if err != nil {
 		return err
@@ -187,7 +205,8 @@ func (r *receiver) giveWay(ctx context.Context, what string) error {
 	busy := r.yield.Begin(what)
 	ctx, cancel := context.WithTimeout(ctx, r.timeToRestore())
 	defer cancel()
-	if err := errors.Join(r.journal.forgetSettings(), r.handBack(ctx)); err != nil {
+	r.journal.noteOperator()
+	if err := r.handBack(ctx); err != nil {
 		r.endpoint.Log.Warn("could not yet give back the receiver's memories or stream slot", "error", err)
 	}
 	return busy
@@ -226,14 +245,15 @@ func (r *receiver) Close() (err error) {
 		r.inUse = err != nil
 	}
 	r.position, r.locatedAt = nil, time.Time{}
-	return errors.Join(err, r.closeStream(), r.Client.Close())
+	r.closeStream()
+	return errors.Join(err, r.Client.Close())
 }
 
 func (r *receiver) restore(ctx context.Context) error {
 	if r.journal.Found == nil {
 		return r.handBack(ctx)
 	}
-	now, err := r.read(ctx)
+	now, err := r.review(ctx)
 	if err != nil {
 		return err
 	}
@@ -261,5 +281,6 @@ func (r *receiver) restore(ctx context.Context) error {
 	if change := r.journal.Found.changeTo(now); change != "" {
 		r.endpoint.Log.Warn("the receiver did not take a setting back", "change", change)
 	}
-	return r.journal.forgetSettings()
+	r.journal.forgetSettings()
+	return nil
 }

@@ -174,6 +174,7 @@ func (r *receiver) fillMemories(ctx context.Context, frequenciesHz []float64, te
 	}
 	r.journal.Memories = chooseLoans(found, frequenciesHz)
 	if err := r.journal.save(); err != nil {
+		r.journal.Memories = nil // none has been touched
 		return err
 	}
 	for _, l := range r.journal.Memories {
@@ -210,5 +211,6 @@ func (r *receiver) returnMemories(ctx context.Context) error {
 		}
 	}
 	r.journal.Memories = nil
-	return r.journal.save()
+	r.journal.note()
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -53,21 +54,25 @@ type rig struct {
 
 func start(t *testing.T, sim *eb200sim.Server, parameters string) *rig {
 	t.Parallel()
-	sim.Source, sim.Interval = ramp{}, cmp.Or(sim.Interval, 10*time.Millisecond)
-	ln, err := eb200sim.Listen("127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	served := make(chan error)
-	go func() { served <- sim.Serve(ctx, ln) }()
-	r := &rig{T: t, sim: sim, stop: cancel}
-	t.Cleanup(func() { cancel(); r.must(<-served) })
+	r := &rig{T: t}
 	r.endpoint = drivers.Endpoint{
-		Address: "scpi://" + ln.Addr().String() + parameters, StateDir: t.TempDir(), ProfileDir: t.TempDir(), YieldFor: 200 * time.Millisecond,
+		Address: r.serve(sim, "127.0.0.1:0") + parameters, StateDir: t.TempDir(), ProfileDir: t.TempDir(), YieldFor: 200 * time.Millisecond,
 		Log: slog.New(slog.DiscardHandler), Skipped: func(n int) { r.skipped.Add(int64(n)) },
 	}
 	return r
+}
+
+// serve switches a receiver on, and returns its address.
+func (r *rig) serve(sim *eb200sim.Server, address string) string {
+	sim.Source, sim.Interval = ramp{}, cmp.Or(sim.Interval, 10*time.Millisecond)
+	ln, err := eb200sim.Listen(address)
+	r.must(err)
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error)
+	go func() { served <- sim.Serve(ctx, ln) }()
+	r.sim, r.stop = sim, sync.OnceFunc(func() { cancel(); r.must(<-served) })
+	r.Cleanup(r.stop)
+	return "scpi://" + ln.Addr().String()
 }
 
 func (r *rig) must(err error) {

@@ -21,6 +21,7 @@ func (r *receiver) setUp(ctx context.Context, task drivers.Task, now state) (*de
 	}
 	if r.journal.Found == nil {
 		r.journal.Found = now
+		r.journal.note()
 	}
 	p := newPlan(task, r.model, r.options, r.journal.Found)
 	p.transport = transport
@@ -44,7 +45,8 @@ func (r *receiver) setUp(ctx context.Context, task drivers.Task, now state) (*de
 	if len(channels) > 0 {
 		now = p.withChannel(now, channels[0])
 	}
-	if err := cmp.Or(r.journal.noteOurs(r.ours), p.refusal(now, complaints)); err != nil {
+	r.journal.noteOurs(r.ours)
+	if err := p.refusal(now, complaints); err != nil {
 		return nil, err
 	}
 	d, err := p.decoder(r.identity, now, channels)

@@ -142,7 +142,8 @@ func (r *receiver) freeOldSlots(ctx context.Context) error {
 		return nil
 	}
 	r.journal.Slots = kept
-	return r.journal.save()
+	r.journal.note()
+	return nil
 }
 
 // stopStream frees our slot, and keeps the socket for the next task.
@@ -157,34 +158,29 @@ func (r *receiver) stopStream(ctx context.Context) error {
 }
 
 // closeStream leaves a slot that is still registered in the journal.
-func (r *receiver) closeStream() error {
+func (r *receiver) closeStream() {
 	if r.stream == nil {
-		return nil
+		return
 	}
 	ours, registered := r.stream.slot, r.registered
 	r.stream.close()
 	if r.stream, r.registered = nil, false; registered {
-		return nil
+		return
 	}
 	r.journal.Slots = slices.DeleteFunc(r.journal.Slots, func(s slot) bool { return s == ours })
-	return r.journal.save()
+	r.journal.note()
 }
 
 func (r *receiver) startStream(ctx context.Context, p *plan) (err error) {
 	if r.stream != nil && !r.stream.pause() {
-		if err := r.closeStream(); err != nil {
-			return err
-		}
+		r.closeStream()
 	}
 	if r.stream == nil {
 		if r.stream, err = openStream(ctx, r.address, p.transport, r.endpoint.Trace, r.endpoint.Skipped); err != nil {
 			return err
 		}
 		r.journal.Slots = append(r.journal.Slots, r.stream.slot)
-		if err := r.journal.save(); err != nil {
-			_ = r.closeStream() // it can only fail in the same way
-			return err
-		}
+		r.journal.note()
 	}
 	r.registered = true
 	if err := r.register(ctx, r.stream.slot, p); err != nil {

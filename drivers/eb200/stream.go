@@ -69,6 +69,8 @@ func dialStream(ctx context.Context, to address) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: scpi.DefaultTimeout}
 	conn, err := dialer.DialContext(ctx, to.network(tcp), net.JoinHostPort(to.host, strconv.Itoa(to.port+tcpStreamPortOffset)))
 	if err == nil {
+		// A port that lingers after a crash would look like another program's, and its slot would not be freed.
+		_ = conn.(*net.TCPConn).SetLinger(0)
 		// The receiver lists a client only once it has sent something.
 		if _, err = conn.Write([]byte{'\n'}); err == nil {
 			return conn, nil

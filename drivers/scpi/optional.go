@@ -45,6 +45,9 @@ func (c *Client) Probe(ctx context.Context, query string) (reply string, err err
 	return reply, err
 }
 
+// PowerOnBit of *ESR? is set from a restart until it is read or cleared.
+const PowerOnBit = 7
+
 // HasBit reports whether a register, as a number, has a bit set. "No value" has none.
 func HasBit(register float64, bit int) bool {
 	return register >= 0 && register <= math.MaxInt32 && int32(register)>>bit&1 == 1

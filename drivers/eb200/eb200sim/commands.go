@@ -67,6 +67,10 @@ func (s *Server) query(c *client, name, argument string) (string, fault) {
 		return fmt.Sprintf("ROHDE&SCHWARZ,%s,SIMULATED,%s", s.model.name, s.model.firmware), noFault
 	case "*OPT":
 		return s.model.options, noFault
+	case "*ESR":
+		events := s.events
+		s.events = 0
+		return strconv.Itoa(events), noFault
 	case "*OPC":
 		return "1", noFault
 	case "SYST:ERR":
@@ -96,7 +100,7 @@ func (s *Server) query(c *client, name, argument string) (string, fault) {
 func (s *Server) command(c *client, header, argument string) fault {
 	switch header {
 	case "*CLS":
-		c.faults = nil
+		c.faults, s.events = nil, 0
 	case "ABOR":
 		s.scanning = false
 		s.epoch++

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"rfgate/drivers/link/accept"
 	"rfgate/drivers/scene"
 )
 
@@ -29,6 +30,8 @@ const (
 	maxPortTries = 100
 	// burst is how many datagrams go out between pauses, so that a wide sweep fits a small socket buffer.
 	burst = 16
+	// poweredOn is the event that *ESR? gives after a start.
+	poweredOn = 128
 )
 
 // Server is one receiver, whose state all its connections share. Set its fields before its first use.
@@ -61,6 +64,7 @@ type Server struct {
 	streams             map[netip.AddrPort]net.Conn
 	scanning            bool
 	cycles, played      int
+	events              int
 	playedAt            time.Time
 	latitude, longitude float64
 	// epoch counts changes, each of which cuts short the sweep being sent.
@@ -80,6 +84,7 @@ func (s *Server) powerOn() error {
 		s.settings, s.functions = s.model.settings(s.has), []string{"VOLT:AC"}
 		s.memories, s.streams = map[int][]string{}, map[netip.AddrPort]net.Conn{}
 		s.latitude, s.longitude = 30.66, 104.06
+		s.events = poweredOn
 	})
 	return s.err
 }
@@ -187,30 +192,12 @@ func (s *Server) Serve(ctx context.Context, ln net.Listener) error {
 	defer stop()
 	group.Go(func() { s.run(serving, sender) })
 	if s.model.generation >= rack {
-		group.Go(func() { _ = accept(serving, both.stream, &group, s.serveStream) })
+		group.Go(func() { _ = accept.Each(serving, both.stream, s.serveStream) })
 	}
-	return accept(serving, ln, &group, s.serveSCPI)
+	return accept.Each(serving, ln, s.serveSCPI)
 }
 
-func accept(ctx context.Context, ln net.Listener, group *sync.WaitGroup, serve func(net.Conn)) error {
-	defer context.AfterFunc(ctx, func() { _ = ln.Close() })()
-	for {
-		conn, err := ln.Accept()
-		if err != nil {
-			if ctx.Err() != nil {
-				err = nil
-			}
-			return err
-		}
-		group.Go(func() {
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-			serve(conn)
-		})
-	}
-}
-
-func (s *Server) serveSCPI(conn net.Conn) {
+func (s *Server) serveSCPI(_ context.Context, conn net.Conn) {
 	c := &client{address: addrPort(conn.RemoteAddr()).Addr()}
 	lines := bufio.NewScanner(conn)
 	lines.Buffer(nil, maxLineBytes)
@@ -224,7 +211,7 @@ func (s *Server) serveSCPI(conn net.Conn) {
 }
 
 // serveStream knows a client from its first byte until it hangs up.
-func (s *Server) serveStream(conn net.Conn) {
+func (s *Server) serveStream(_ context.Context, conn net.Conn) {
 	if _, err := conn.Read(make([]byte, 1)); err != nil {
 		return
 	}
