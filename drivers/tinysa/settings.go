@@ -45,20 +45,14 @@ type hold struct {
 	used *state
 }
 
-// undo holds the commands that put back what was changed.
-type undo struct {
-	display, rbw, attenuation, pause string
-	// attenuationDB is what a task that gives none returns to.
-	attenuationDB int
-}
-
 func (r *receiver) restore(ctx context.Context) error {
-	for _, command := range []*string{&r.undo.display, &r.undo.rbw, &r.undo.attenuation, &r.undo.pause} {
+	for _, command := range []*string{&r.undo.Display, &r.undo.RBW, &r.undo.Attenuation, &r.undo.Pause} {
 		if err := r.putBack(ctx, command); err != nil {
 			return err
 		}
 	}
 	r.undo = undo{}
+	r.note()
 	return nil
 }
 
@@ -76,6 +70,9 @@ func (r *receiver) putBack(ctx context.Context, command *string) error {
 // prepare connects, waits out an operator, and sets the plan up.
 func (r *receiver) prepare(ctx context.Context, p plan) error {
 	if err := r.connect(ctx); err != nil {
+		return err
+	}
+	if err := r.recall(ctx); err != nil {
 		return err
 	}
 	if r.yield.Active() {
@@ -120,10 +117,11 @@ func (r *receiver) take(ctx context.Context) error {
 	} else if strings.HasPrefix(usage, "usage") {
 		return fmt.Errorf("%w: the tinySA is set up as a signal generator; choose an input in its MODE menu", drivers.ErrRefused)
 	}
-	if err := r.putBack(ctx, &r.undo.display); err != nil {
+	if err := r.putBack(ctx, &r.undo.Display); err != nil {
 		return err
 	}
-	r.undo.pause = "resume"
+	r.undo.Pause = "resume"
+	r.note()
 	if err := r.shell.set(ctx, "pause"); err != nil {
 		return err
 	}
@@ -139,13 +137,14 @@ func (r *receiver) take(ctx context.Context) error {
 	if strings.HasPrefix(r.device, "tinySA4") {
 		widest.stop = highestHz
 	}
-	r.undo.display = found.display.command()
+	r.undo.Display = found.display.command()
+	r.note()
 	if err := r.shell.set(ctx, widest.command()); err != nil {
 		return err
 	}
 	limits, err := r.shell.display(ctx)
 	if err == nil {
-		err = r.putBack(ctx, &r.undo.display)
+		err = r.putBack(ctx, &r.undo.Display)
 	}
 	if err == nil {
 		found.display, err = r.shell.display(ctx)
@@ -166,19 +165,21 @@ func (r *receiver) remember(ctx context.Context, name string, found reading, uni
 	if *command = automatic; found.known {
 		*command = name + " " + strconv.FormatFloat(found.value/unit, 'f', -1, 64)
 	}
+	r.note()
 	if err := r.shell.set(ctx, automatic); err != nil {
 		return err
 	}
 	now, err := r.shell.value(ctx, name)
 	if err == nil && now == found {
 		*command = automatic
+		r.note()
 	}
 	return err
 }
 
 func (r *receiver) setRBW(ctx context.Context, p plan) error {
 	const kilohertz = 1e3
-	if err := r.remember(ctx, "rbw", r.held.found.rbw, kilohertz, &r.undo.rbw); err != nil {
+	if err := r.remember(ctx, "rbw", r.held.found.rbw, kilohertz, &r.undo.RBW); err != nil {
 		return err
 	}
 	if p.rbwHz == 0 {
@@ -189,20 +190,20 @@ func (r *receiver) setRBW(ctx context.Context, p plan) error {
 
 func (r *receiver) setAttenuation(ctx context.Context, p plan) error {
 	db, found := p.attenuationDB, r.held.found.attenuation
-	if r.undo.attenuation == "" {
+	if r.undo.Attenuation == "" {
 		if db == asFound {
 			return nil
 		}
-		r.undo.attenuationDB = int(math.Round(found.value))
-		if err := r.remember(ctx, "attenuate", found, 1, &r.undo.attenuation); err != nil {
+		r.undo.AttenuationDB = int(math.Round(found.value))
+		if err := r.remember(ctx, "attenuate", found, 1, &r.undo.Attenuation); err != nil {
 			return err
 		}
 	}
 	if db == asFound {
 		if !found.known {
-			return r.putBack(ctx, &r.undo.attenuation)
+			return r.putBack(ctx, &r.undo.Attenuation)
 		}
-		db = r.undo.attenuationDB
+		db = r.undo.AttenuationDB
 	}
 	return r.shell.set(ctx, "attenuate "+strconv.Itoa(db))
 }
@@ -223,8 +224,9 @@ func (r *receiver) verify(ctx context.Context) error {
 
 // giveWay leaves the settings to the operator, and gives them a live display.
 func (r *receiver) giveWay(ctx context.Context, what string) error {
-	r.held, r.undo = nil, undo{pause: r.undo.pause}
+	r.held, r.undo = nil, undo{Pause: r.undo.Pause}
 	busy := r.yield.Begin(what)
+	r.note()
 	if err := r.observe(ctx); err != nil && !errors.Is(err, drivers.ErrBusy) {
 		_ = r.disconnect() // an open keypad holds the shell up; the next call tries again
 	}

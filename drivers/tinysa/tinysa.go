@@ -70,6 +70,9 @@ type receiver struct {
 	// undo outlives a connection, as the battery keeps the settings while the cable is out.
 	undo  undo
 	yield drivers.Yield
+	// noted is what the disk holds, and nil until that has been read.
+	noted      *journal
+	diskFailed bool
 
 	setups      map[plan]*drivers.Setup
 	measurement drivers.Measurement
