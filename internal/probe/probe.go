@@ -45,7 +45,11 @@ func Sweep(ctx context.Context, endpoint drivers.Endpoint, task drivers.Task) (r
 	if err != nil {
 		return result, err
 	}
-	defer receiver.Close()
+	defer func() {
+		if err := receiver.Close(); err != nil {
+			endpoint.Log.Warn("the instrument may not be as it was found; check its settings", "error", err)
+		}
+	}()
 	named := task.Function != ""
 	task.Function = cmp.Or(task.Function, frame.FrequencyScan)
 	if result, err = sweep(ctx, receiver, task); named || !errors.Is(err, drivers.ErrRefused) {
