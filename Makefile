@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TARGETS := linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
 
-.PHONY: build demo test test-peers test-hbase hbase lint vet clean
+.PHONY: build demo test test-peers test-mounts soak test-hbase hbase lint vet clean
 
 build: ## bin/rfgate and bin/rfcenter
 	go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)' -o bin/ ./cmd/...
@@ -18,8 +18,16 @@ test: ## everything that needs only Go
 test-peers: ## against independent programs; needs lxi-tools and chrony
 	go test -tags peers -run Peer ./drivers/analyser/... ./internal/e2e/...
 
+test-mounts: ## power cuts, and full and failing disks, on ext4 images; needs root
+	go test -tags mounts -count 1 -run Mount ./internal/e2e/...
+
+soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes about half an hour
+	RFGATE_FAULTS=1000 packaging/hbase/hbase.sh with go test -tags hbase -count 1 -timeout 2h -v -run TestFaults ./internal/e2e
+	RFGATE_BACKLOG_MB=10000 RFGATE_BACKLOG_OUTAGES=10 go test -count 1 -timeout 2h -v -run TestLargeBacklog ./internal/e2e
+
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
-	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/e2e/...
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/...
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'Recording|Outage|Faults' ./internal/e2e
 
 hbase: ## a real HBase to try; needs Java 17 and Maven
 	@packaging/hbase/hbase.sh run

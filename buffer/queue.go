@@ -20,7 +20,7 @@ import (
 const (
 	// commitDelay is how long a frame waits for company. With the sync itself, a
 	// kill or a power cut costs at most about 250 ms of frames.
-	commitDelay = 200 * time.Millisecond
+	commitDelay = 150 * time.Millisecond
 	// tidyInterval is how often the ledger is saved, and a failing disk tried again.
 	tidyInterval = 2 * time.Second
 )

@@ -23,12 +23,12 @@ func TestFramesAreAcceptedTogetherWithin250Milliseconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, 100)
 		r.add(3)
-		time.Sleep(150 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 		r.add(3)
 		if synctest.Wait(); r.Stats().Accepted != 0 {
 			t.Fatal("frames were accepted without waiting for company")
 		}
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(150 * time.Millisecond)
 		if synctest.Wait(); r.Stats().Accepted != 6 {
 			t.Fatalf("after 250 ms: %+v", r.Stats())
 		}

@@ -38,8 +38,10 @@ func (p *pace) deadline(bytes int) time.Duration {
 func (p *pace) succeeded(bytes, frames int, took time.Duration) {
 	seconds := max(took.Seconds(), 1e-3)
 	p.timeouts, p.bytesPerSecond = 0, float64(bytes)/seconds
-	if smallest := frames == 1 || bytes <= 2*minBatchBytes; smallest || took < p.latency || p.latency == 0 {
+	if took < p.latency {
 		p.latency = took
+	} else if frames == 1 || bytes <= 2*minBatchBytes {
+		p.latency += (took - p.latency) / 4 // slowly, as this one may have included a handshake
 	}
 	target := batchTime + p.latency
 	// A small batch that was quick says nothing about how much more the link would carry.

@@ -208,3 +208,17 @@ func TestTheCenterIsFoundAtAnotherAddress(t *testing.T) {
 		r.untilDelivered(1)
 	}
 }
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var attempts atomic.Int32
+		r := drain(t, targetFunc(func(context.Context, []frame.Frame) ([]frame.Refusal, error) {
+			attempts.Add(1)
+			return nil, &api.Error{RetryAfter: 10 * time.Minute}
+		}))
+		r.add(testkit.NewSweeper(t, "s1", "fm", 10).Sweep(0))
+		if time.Sleep(25 * time.Minute); attempts.Load() != 3 {
+			t.Errorf("%d attempts", attempts.Load())
+		}
+	})
+}

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"rfgate/agent"
 	"rfgate/internal/center/centertest"
@@ -24,6 +25,8 @@ import (
 )
 
 var binDir string
+
+type line = centertest.Line
 
 func TestMain(m *testing.M) {
 	if runtime.GOOS == "windows" {
@@ -80,8 +83,15 @@ type process struct {
 
 func start(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: command(args...)}
-	p.cmd.Stderr, p.wait = t.Output(), sync.OnceValue(p.cmd.Wait)
+	return launch(t, command(args...))
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{t: t, cmd: cmd, wait: sync.OnceValue(cmd.Wait)}
+	if cmd.Stderr == nil {
+		cmd.Stderr = t.Output()
+	}
 	stdout, err := p.cmd.StdoutPipe()
 	testkit.Must(t, err)
 	p.stdout = bufio.NewReader(stdout)
@@ -120,8 +130,12 @@ func newCenter(t *testing.T, store string) *center {
 	return c
 }
 
-func (c *center) start() {
+func (c *center) launch() {
 	c.process = start(c.t, "rfcenter", "serve", "--data", c.dir, "--listen", c.address, "--store", c.store)
+}
+
+func (c *center) start() {
+	c.launch()
 	testkit.Eventually(c.t, "the center answers", func() bool {
 		_, err := try("rfcenter", "frames", "--data", c.dir, "--station", "nobody")
 		return err == nil
@@ -175,6 +189,11 @@ step = 25000
 
 func (s *station) join(c *center) { run(s.t, "rfgate", "join", c.code(s.id), "--config", s.config) }
 
+// joinThrough joins with a code that holds only this address.
+func (s *station) joinThrough(c *center, address string) {
+	run(s.t, "rfgate", "join", run(s.t, "rfcenter", "station", "add", s.id, "--data", c.dir, "--address", address), "--config", s.config)
+}
+
 func (s *station) start() { s.process = start(s.t, "rfgate", "run", "--config", s.config) }
 
 func (s *station) until(what string, holds func(agent.Status) bool) (status agent.Status) {
@@ -203,7 +222,7 @@ func (s *station) drain() agent.Status {
 	withoutTasks, _, _ := bytes.Cut(text, []byte("[[receiver]]"))
 	testkit.Must(s.t, os.WriteFile(s.config, withoutTasks, 0o600))
 	s.start()
-	return s.until("all is delivered", func(st agent.Status) bool { return st.Queued == 0 })
+	return s.until("all is delivered", func(st agent.Status) bool { return st.Queued == 0 && time.Since(st.Started) > time.Second })
 }
 
 func hasProblem(name string) func(agent.Status) bool {

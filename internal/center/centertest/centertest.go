@@ -71,6 +71,7 @@ type Line struct {
 	DataType                          int       `json:"data_type"`
 	StartHz                           float64   `json:"start_hz"`
 	StepHz                            float64   `json:"step_hz"`
+	DeviceTime                        string    `json:"device_time"`
 	FrequencyHz                       float64   `json:"frequency_hz"`
 	FrequenciesHz                     []float64 `json:"frequencies_hz"`
 	MaxHoldSeconds                    float64   `json:"max_hold_s"`
