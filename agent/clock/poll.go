@@ -87,7 +87,7 @@ func (p *poller) poll(ctx context.Context) (doubtful bool) {
 	asking.Wait()
 	answered := slices.ContainsFunc(sources, func(s *source) bool { return s.err == nil })
 	if _, now := p.votes(sources, d); p.center != nil && (!answered || vote(now) < 0) {
-		p.center.poll(ctx, p.host, d, quickTries) // the first may include a handshake
+		p.center.poll(ctx, p.host, d, tries)
 		sources = append(sources, p.center)
 	}
 	if ctx.Err() == nil {

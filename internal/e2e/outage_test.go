@@ -47,12 +47,12 @@ func TestAThinSlowLinkWithResetsMakesProgress(t *testing.T) {
 		time.Sleep(between)
 		link.SetDown(false)
 	}
-	live, old := len(c.frames(s.id, "--task", "fm")), len(c.frames(s.id, "--task", "old"))
-	t.Logf("in %v: %d live sweeps and %d of the backlog, in %d bytes", resets*between, live, old, link.Uploaded.Load())
+	live, old := len(c.frames(s.id, "--task", "fm")), len(c.frames(s.id, "--task", "old", "--type", "all"))
+	t.Logf("in %v: %d live sweeps, and %d frames of the backlog and its statistics", resets*between, live, old)
 	s.until("live frames and the backlog both move", func(agent.Status) bool {
 		link.SetDown(false)
 		time.Sleep(between)
-		return len(c.frames(s.id, "--task", "fm")) > live && len(c.frames(s.id, "--task", "old")) > old
+		return len(c.frames(s.id, "--task", "fm")) > live && len(c.frames(s.id, "--task", "old", "--type", "all")) > old
 	})
 }
 
