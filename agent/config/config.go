@@ -60,10 +60,12 @@ type Task struct {
 	Name, Receiver, Service string
 	Tags                    map[string]string
 	// Parts is one drivers.Task, or one per segment in order of frequency, each complete.
-	Parts      []drivers.Task
-	Schedule   schedule.Schedule
-	Upload     Upload
+	Parts    []drivers.Task
+	Schedule schedule.Schedule
+	Upload   Upload
+	// Statistics leave their threshold to Threshold, which depends on the frames' unit.
 	Statistics stats.Options
+	Threshold  Threshold
 }
 
 // Checks are the questions that only other packages can answer. A nil one is skipped.

@@ -15,6 +15,7 @@ import (
 	"rfgate/agent/config"
 	"rfgate/drivers"
 	"rfgate/internal/frame"
+	"rfgate/internal/stats"
 )
 
 // picky is a driver that speaks RMTP up to 8 GHz, and is careless with passwords.
@@ -262,5 +263,38 @@ until = 2027-05-31
 	s := got.Schedule
 	if text := fmt.Sprint(s.Interval, s.Duration, s.Hours, s.From.UTC(), s.Until.UTC()); text != "1h0m0s 30s [{510 720} {1320 360}] 2027-05-01 08:00:00 +0000 UTC 2027-05-31 16:00:00 +0000 UTC" {
 		t.Error(text)
+	}
+}
+
+func TestStatisticsKeys(t *testing.T) {
+	got := parse(t, "watch = ['121.5 MHz', {name = 'guard', frequency = '243M', width = '25k'}]\n"+task+`threshold = "-90,5 dBm"
+plan = ["fm", "marine"]
+[[band]]
+name = "FM"
+start = "87.5 MHz"
+stop = "108 MHz"
+first = "87.6 MHz"
+spacing = "100 kHz"
+[[band]]
+name = "marine"
+start = "156 MHz"
+stop = "163 MHz"
+width = "25 kHz"
+channels = [{name = "16", frequency = "156.8 MHz"}]
+`).Tasks[0]
+	want := stats.Options{
+		Plan: stats.Plan{
+			Name: "FM, marine", Rasters: []stats.Raster{{FirstHz: 87.6e6, LastHz: 108e6, SpacingHz: 100e3}},
+			Channels: []stats.Channel{{Name: "16", FrequencyHz: 156.8e6, WidthHz: 25e3}},
+		},
+		Watched: []stats.Channel{{FrequencyHz: 121.5e6}, {Name: "guard", FrequencyHz: 243e6, WidthHz: 25e3}},
+	}
+	if !reflect.DeepEqual(got.Statistics, want) {
+		t.Errorf("%+v", got.Statistics)
+	}
+	for unit, level := range map[frame.Unit]float64{frame.DBMilliwatt: -90.5, frame.DBMicrovolt: 16.5, frame.DBMicrovoltPerMetre: 0} {
+		if rule, err := got.Threshold.For(unit); rule.LevelDB != level || (err != nil) != (level == 0) {
+			t.Errorf("%s: %+v, %v", unit, rule, err)
+		}
 	}
 }

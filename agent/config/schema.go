@@ -46,6 +46,7 @@ func init() {
 	clockSchema.register()
 	receiverSchema.register()
 	taskSchema.register()
+	bandSchema.register()
 }
 
 func (s schema[T]) register() {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"rfgate/internal/frame"
+	"rfgate/internal/stats"
 )
 
 const (
@@ -32,6 +33,8 @@ type stationDraft struct {
 	Config
 	position  frame.Position
 	zone      *time.Location
+	bands     []Band
+	watched   []stats.Channel
 	receivers []*receiverDraft
 	tasks     []*taskDraft
 	// receiversInDoubt is set if a mistake may have hidden a receiver or its name.
@@ -56,6 +59,8 @@ var stationSchema = schema[stationDraft]{topLevel, []key[stationDraft]{
 	{"clock", "[clock]", optional, func(s *stationDraft, v value) {
 		clockSchema.read(v.reader, v.table(clockSchema.header), &s.Config)
 	}},
+	{"band", bandHeader, optional, func(s *stationDraft, v value) { s.bands = v.bands() }},
+	{"watch", watchHeader, optional, func(s *stationDraft, v value) { s.watched = v.namedFrequencies(watchHeader, stats.MaxWatched) }},
 	{"receiver", "[[receiver]]", optional, (*stationDraft).readReceivers},
 	{"task", taskHeader, optional, (*stationDraft).readTasks},
 }}

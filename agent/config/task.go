@@ -26,6 +26,7 @@ type taskDraft struct {
 	segments []segment
 
 	from, until moment
+	planNames   []string
 }
 
 var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
@@ -59,6 +60,12 @@ var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"hours", `"08:00-20:00"`, optional, (*taskDraft).readHours},
 	{"from", `"2027-05-01"`, optional, func(t *taskDraft, v value) { t.from = v.moment() }},
 	{"until", `"2027-05-31"`, optional, func(t *taskDraft, v value) { t.until = v.moment() }},
+	{"threshold", `"20 dBuV"`, optional, func(t *taskDraft, v value) { t.Threshold = parsed(v, "text", ParseThreshold) }},
+	{"plan", `"FM broadcasting"`, optional, func(t *taskDraft, v value) {
+		for _, item := range v.each() {
+			t.planNames = append(t.planNames, item.name())
+		}
+	}},
 	{"upload", `"max-hold"`, optional, (*taskDraft).readUpload},
 	{"upload_every", `"10s"`, optional, func(t *taskDraft, v value) { t.Statistics.UploadEvery = v.duration() }},
 	{"service", `"broadcasting"`, optional, func(t *taskDraft, v value) { t.Service = v.string() }},
@@ -126,6 +133,7 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 		t.checkFunctionKeys(r)
 		t.finishSchedule(r, s.zone)
 		t.finishUpload(r)
+		t.finishStatistics(r, s.bands, s.watched)
 		t.shared.Station, t.shared.Center = s.Station, s.Center
 		// A driver is asked only about a task that is otherwise right, and refuses it once.
 		ask := receiver != nil && receiver.driver != nil && s.Station != ""
