@@ -11,6 +11,7 @@ import (
 
 	"rfgate/agent/config"
 	"rfgate/drivers"
+	"rfgate/drivers/link"
 	"rfgate/internal/cli"
 	"rfgate/internal/frame"
 	"rfgate/internal/probe"
@@ -42,6 +43,9 @@ type endpointFlags struct {
 }
 
 func (f endpointFlags) endpoint() (drivers.Endpoint, error) {
+	if err := link.RefuseLogin(f.Address); err != nil {
+		return drivers.Endpoint{}, err
+	}
 	warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	endpoint := drivers.Endpoint{Address: f.Address, User: f.User, Password: f.Password, Log: warnings}
 	trace, err := f.openTrace()

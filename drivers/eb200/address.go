@@ -37,6 +37,9 @@ func (a address) network(transport string) string {
 }
 
 func parseAddress(text string) (a address, err error) {
+	if err := link.RefuseLogin(text); err != nil {
+		return a, err
+	}
 	base, parameters, _ := strings.Cut(strings.TrimSpace(text), "?")
 	if scheme, host, _ := strings.Cut(strings.TrimSuffix(base, "/"), "://"); strings.EqualFold(scheme, "scpi") &&
 		strings.LastIndexByte(host, ':') <= strings.LastIndexByte(host, ']') {

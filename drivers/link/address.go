@@ -58,10 +58,23 @@ var (
 	visaOther   = regexp.MustCompile(`(?i)^(USB|GPIB|PXI|VXI)\d*::`)
 	hostName    = regexp.MustCompile(`^[\pL\d_][\pL\d_.-]*$`)
 	comPort     = regexp.MustCompile(`(?i)^/?(COM\d+)[:/]?$`)
+	// A port's path may hold an @, as under /dev/serial/by-path.
+	devicePath = regexp.MustCompile(`(?i)^\s*(serial://|ASRL)?/[^/]`)
 )
+
+// RefuseLogin fails for an address with a login in it. It comes before any message that quotes the address.
+func RefuseLogin(text string) error {
+	if strings.Contains(text, "@") && !devicePath.MatchString(text) {
+		return errors.New("the address holds a login; remove it, and give user and password by themselves if an RMTP server wants them")
+	}
+	return nil
+}
 
 // Parse reads an address as a technician types it.
 func Parse(text string) (Address, error) {
+	if err := RefuseLogin(text); err != nil {
+		return Address{}, err
+	}
 	address, err := parse(strings.TrimSpace(text))
 	if err != nil {
 		return Address{}, fmt.Errorf("address %q: %w", text, err)

@@ -68,6 +68,18 @@ func TestParseNamesTheRemedy(t *testing.T) {
 	}
 }
 
+func TestParseShowsNoPassword(t *testing.T) {
+	for _, text := range []string{"scpi://u:secret@rx", "u:secret@rx", "//u:secret@rx", "TCPIP::u:secret@rx::INSTR", "serial://u:secret@COM3"} {
+		if _, err := link.Parse(text); err == nil || !strings.Contains(err.Error(), "login") || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	const device = "/dev/serial/by-path/platform-soc@0-usb-0:1:1.0"
+	if got, err := link.Parse("serial://" + device); got.Device != device {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for text := range addresses {
 		f.Add(text)
