@@ -54,6 +54,8 @@ type Receiver interface {
 
 	// Close puts back what Measure changed, unless an operator has taken over, and
 	// lets go of the instrument, all within seconds. A later Measure connects again.
+	// It also finishes what a failed Close, or a record in StateDir, leaves owed.
+	// If nothing is owed, it does not connect.
 	Close() error
 }
 

@@ -147,7 +147,7 @@ func (r *receiver) Close() error {
 // release unlocks the front panel, which any traffic may lock, and frees the
 // link, of which many instruments have only one.
 func (r *receiver) release(ctx context.Context) (err error) {
-	if r.client.Connected() && r.profile.Local != "" {
+	if r.client.Connected() && r.profile != nil && r.profile.Local != "" {
 		err = r.client.Send(ctx, r.profile.Local)
 	}
 	return errors.Join(err, r.client.Close())

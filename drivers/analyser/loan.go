@@ -33,6 +33,12 @@ type loan struct {
 	Changing *[2]float64 `json:"changing_hz,omitempty"`
 }
 
+// Owed reports whether a record in the folder says that an analyser must get something back.
+func Owed(stateDir string) bool {
+	var l loan
+	return stateDir != "" && durable.Load(filepath.Join(stateDir, loanFile), loanVersion, &l) == nil && l.Found != nil
+}
+
 func (r *receiver) loadLoan() {
 	r.loan = loan{}
 	if r.stateDir != "" {
@@ -89,7 +95,7 @@ func (l *loan) foreignChange(p *Profile, now state) (change changeError, found b
 		case headerOf(p.Mode):
 			ours = ours || l.Changing != nil && (p.inMode(now) || now[query] == l.Found[query])
 		default:
-			ours = ours || l.Changing != nil || p.drifts(header, now)
+			ours = ours || l.Changing != nil && (!l.restoring() || now[query] == l.Found[query]) || p.drifts(header, now)
 		}
 		if !ours {
 			return changeError{query, left, now[query]}, true
@@ -97,6 +103,9 @@ func (l *loan) foreignChange(p *Profile, now state) (change changeError, found b
 	}
 	return change, false
 }
+
+// restoring reports whether the change on its way leads back to Found, and so to no other value. It tunes within no range.
+func (l *loan) restoring() bool { return *l.Changing == [2]float64{} }
 
 func (l *loan) tunedTo(hz float64) bool {
 	return l.Changing != nil && hz >= l.Changing[0]-edgeToleranceHz && hz <= l.Changing[1]+edgeToleranceHz ||

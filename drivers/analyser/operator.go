@@ -130,7 +130,8 @@ func (r *receiver) observe(ctx context.Context, now state) error {
 
 // giveBack restores what was found, unless an operator has taken over. If the link fails, the loan stands.
 func (r *receiver) giveBack(ctx context.Context) error {
-	if r.loan.Found == nil {
+	// The record is read only once the instrument has said what it is.
+	if r.loan.Found == nil && (r.identity != "" || !Owed(r.stateDir)) {
 		return nil
 	}
 	if r.client.Connected() {

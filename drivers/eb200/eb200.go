@@ -75,6 +75,8 @@ type receiver struct {
 
 	// inUse means that Close has something to do.
 	inUse bool
+	// closeFailed means that the receiver has been left to others with something still owed.
+	closeFailed bool
 	// ours are the settings as the last task left them, or nil if that is not known.
 	ours       state
 	yield      drivers.Yield
@@ -130,7 +132,7 @@ func (r *receiver) takeTurn(ctx context.Context) (state, error) {
 	if !r.inUse && !r.journal.explains(now) {
 		r.journal.forgetSettings()
 	}
-	r.inUse = true
+	r.inUse, r.closeFailed = true, false
 	if change := r.ours.changeTo(now); change != "" {
 		return nil, r.giveWay(ctx, change)
 	}
@@ -196,91 +198,5 @@ func (r *receiver) identify(ctx context.Context) error {
 	r.options = slices.DeleteFunc(strings.FieldsFunc(options, func(c rune) bool { return strings.ContainsRune(`," `, c) }), func(o string) bool { return o == "0" })
 	r.known, r.ours, r.inUse, r.memoryScan = nil, nil, false, ""
 	r.endpoint.Log.Info("found a monitoring receiver", "identity", identity, "profile", m.Name, "options", r.options)
-	return nil
-}
-
-// giveWay leaves the receiver to an operator, with their memories and without our slot.
-func (r *receiver) giveWay(ctx context.Context, what string) error {
-	r.ours = nil
-	busy := r.yield.Begin(what)
-	ctx, cancel := context.WithTimeout(ctx, r.timeToRestore())
-	defer cancel()
-	r.journal.noteOperator()
-	if err := r.handBack(ctx); err != nil {
-		r.endpoint.Log.Warn("could not yet give back the receiver's memories or stream slot", "error", err)
-	}
-	return busy
-}
-
-func (r *receiver) timeToRestore() time.Duration {
-	return restoreTime + time.Duration(len(r.journal.Memories))*memoryWriteTime
-}
-
-func (r *receiver) handBack(ctx context.Context) error {
-	if err := r.stopStream(ctx); err != nil {
-		return err
-	}
-	return r.giveBackMemories(ctx)
-}
-
-// giveBackMemories stops a scan only if the receiver insists, since it may be an operator's.
-func (r *receiver) giveBackMemories(ctx context.Context) error {
-	if err := r.returnMemories(ctx); !errors.Is(err, drivers.ErrRefused) {
-		return err
-	}
-	if _, err := r.Set(ctx, "ABOR"); err != nil {
-		return err
-	}
-	return r.returnMemories(ctx)
-}
-
-func (r *receiver) Close() (err error) {
-	if r.inUse {
-		ctx, cancel := context.WithTimeout(context.Background(), r.timeToRestore())
-		defer cancel()
-		// If this fails, inUse stays set, so that the next connection finishes the job.
-		if err = r.restore(ctx); err != nil {
-			err = fmt.Errorf("could not put the receiver back as it was found: %w", err)
-		}
-		r.inUse = err != nil
-	}
-	r.position, r.locatedAt = nil, time.Time{}
-	r.closeStream()
-	return errors.Join(err, r.Client.Close())
-}
-
-func (r *receiver) restore(ctx context.Context) error {
-	if r.journal.Found == nil {
-		return r.handBack(ctx)
-	}
-	now, err := r.review(ctx)
-	if err != nil {
-		return err
-	}
-	if identity, err := r.Identify(ctx); err != nil || identity != r.identity {
-		return cmp.Or(err, errors.New("another receiver now answers at its address"))
-	}
-	if change := r.ours.changeTo(now); change != "" {
-		_ = r.giveWay(ctx, change) // the next Measure reports it
-		return nil
-	}
-	if _, err := r.Set(ctx, "ABOR"); err != nil {
-		return err
-	}
-	if err := r.handBack(ctx); err != nil {
-		return err
-	}
-	r.ours = nil
-	// Stopping a scan leaves the receiver wherever it had got to.
-	if now, err = r.read(ctx); err != nil {
-		return err
-	}
-	if now, _, err = r.tune(ctx, now, r.journal.Found); err != nil {
-		return err
-	}
-	if change := r.journal.Found.changeTo(now); change != "" {
-		r.endpoint.Log.Warn("the receiver did not take a setting back", "change", change)
-	}
-	r.journal.forgetSettings()
 	return nil
 }

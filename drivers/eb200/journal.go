@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,18 @@ func openJournal(dir, identity string, log *slog.Logger) (*journal, error) {
 	}
 	return j, err
 }
+
+// Owed reports whether a record in the folder says that a receiver must get something back.
+func Owed(stateDir string) bool {
+	files, _ := os.ReadDir(stateDir) // no folder, no record
+	return slices.ContainsFunc(files, func(file fs.DirEntry) bool {
+		var j journal
+		named, _ := filepath.Match("eb200-*.json", file.Name())
+		return named && durable.Load(filepath.Join(stateDir, file.Name()), journalVersion, &j) == nil && j.owes()
+	})
+}
+
+func (j *journal) owes() bool { return j.Found != nil || len(j.Memories) > 0 || len(j.Slots) > 0 }
 
 // note is save for settings and slots, which are not worth stopping the measuring for, as on a full disk.
 func (j *journal) note() {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"rfgate/drivers"
 	"rfgate/drivers/eb200"
@@ -16,6 +18,9 @@ import (
 
 // scpiPorts are tried in turn when an address names none: most makers', R&S receivers' and Rigol's, and Anritsu's.
 var scpiPorts = []string{"5025", "5555", "9001"}
+
+// findTime bounds the detection that Close may need, so that a pause or a stop does not wait long for a dead link.
+const findTime = 10 * time.Second
 
 // detected is a receiver whose driver is chosen once the instrument has answered.
 type detected struct {
@@ -66,13 +71,22 @@ func (d *detected) Measure(ctx context.Context, task drivers.Task, emit drivers.
 
 func (d *detected) Close() error {
 	if d.current == nil {
-		return nil
+		if !slices.ContainsFunc(families, func(f *family) bool { return f.owed(d.endpoint.StateDir) }) {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), findTime)
+		defer cancel()
+		if err := d.choose(ctx); err != nil {
+			return fmt.Errorf("put back what an earlier run changed: %w", err)
+		}
 	}
 	return d.current.Close()
 }
 
 func (d *detected) choose(ctx context.Context) error {
-	_ = d.Close() // a serial port, and some instruments, take one client at a time
+	if d.current != nil {
+		_ = d.current.Close() // a serial port, and some instruments, take one client at a time
+	}
 	var failure error
 	for _, address := range withPorts(d.endpoint.Address) {
 		endpoint := d.endpoint

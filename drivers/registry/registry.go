@@ -23,12 +23,13 @@ type family struct {
 	name   string
 	new    drivers.Driver
 	models func(profileDir string) ([]string, error)
+	owed   func(stateDir string) bool
 }
 
 var (
-	analysers = &family{"a swept analyser", analyser.New, analyser.Models}
-	monitors  = &family{"an R&S monitoring receiver", eb200.New, eb200.Models}
-	tinySAs   = &family{"a tinySA", tinysa.New, func(string) ([]string, error) { return []string{tinysa.Model}, nil }}
+	analysers = &family{"a swept analyser", analyser.New, analyser.Models, analyser.Owed}
+	monitors  = &family{"an R&S monitoring receiver", eb200.New, eb200.Models, eb200.Owed}
+	tinySAs   = &family{"a tinySA", tinysa.New, func(string) ([]string, error) { return []string{tinysa.Model}, nil }, tinysa.Owed}
 	families  = []*family{analysers, monitors, tinySAs}
 )
 

@@ -3,8 +3,12 @@ package tinysa
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"rfgate/internal/durable"
 )
@@ -28,8 +32,31 @@ type undo struct {
 type journal struct {
 	Device string `json:"device"`
 	Undo   undo   `json:"undo"`
+	// Left has the states that our scans leave, one a line. It is empty while a new one is on its way.
+	Left string `json:"left,omitempty"`
 	// Yielding means that an operator has the instrument.
 	Yielding bool `json:"yielding,omitempty"`
+}
+
+// Owed reports whether a record in the folder says that a tinySA must get something back.
+func Owed(stateDir string) bool {
+	var j journal
+	return stateDir != "" && durable.Load(filepath.Join(stateDir, journalFile), journalVersion, &j) == nil && j.Undo != undo{}
+}
+
+// spareOperator drops the settings that are owed, if they are not as we left them. The display is still set sweeping.
+func (r *receiver) spareOperator(now state) {
+	if r.left != "" && !slices.Contains(strings.Split(r.left, "\n"), fmt.Sprint(now)) {
+		r.undo, r.left = undo{Pause: r.undo.Pause}, ""
+	}
+}
+
+// expect notes what the instrument may look like under a plan. Plans that take turns write nothing.
+func (r *receiver) expect(p plan) {
+	if r.left = ""; r.leftBy[p] != "" {
+		r.left = strings.Join(slices.Sorted(maps.Values(r.leftBy)), "\n")
+	}
+	r.note()
 }
 
 // recall takes over what an earlier run owed. A display that sweeps again
@@ -50,7 +77,8 @@ func (r *receiver) recall(ctx context.Context) error {
 			return err
 		}
 		if !now.sweeping {
-			r.undo = j.Undo
+			r.undo, r.left = j.Undo, j.Left
+			r.spareOperator(now)
 		}
 		if j.Yielding {
 			_ = r.yield.Begin("") // it began before this process did
@@ -62,7 +90,7 @@ func (r *receiver) recall(ctx context.Context) error {
 
 // note saves what is owed, before the change that it covers. A full disk must not stop the measuring, so it only warns.
 func (r *receiver) note() {
-	j := journal{Device: r.device, Undo: r.undo, Yielding: r.yield.Active()}
+	j := journal{Device: r.device, Undo: r.undo, Left: r.left, Yielding: r.yield.Active()}
 	if r.noted == nil || *r.noted == j {
 		return
 	}

@@ -45,13 +45,31 @@ type hold struct {
 	used *state
 }
 
+// giveBack restores what is owed, by this run or an earlier one, unless an operator has taken over.
+func (r *receiver) giveBack(ctx context.Context) error {
+	if err := r.connect(ctx); err != nil {
+		return err
+	}
+	if err := r.recall(ctx); err != nil {
+		return err
+	}
+	if r.left != "" {
+		now, err := r.shell.state(ctx)
+		if err != nil {
+			return err
+		}
+		r.spareOperator(now)
+	}
+	return r.restore(ctx)
+}
+
 func (r *receiver) restore(ctx context.Context) error {
 	for _, command := range []*string{&r.undo.Display, &r.undo.RBW, &r.undo.Attenuation, &r.undo.Pause} {
 		if err := r.putBack(ctx, command); err != nil {
 			return err
 		}
 	}
-	r.undo = undo{}
+	r.undo, r.left = undo{}, ""
 	r.note()
 	return nil
 }
@@ -98,6 +116,7 @@ func (r *receiver) prepare(ctx context.Context, p plan) error {
 			"or choose its other input or Ultra mode on the front panel", drivers.ErrRefused, float64(limits.start)/1e6, float64(limits.stop)/1e6)
 	}
 	r.held.plan, r.held.used = plan{}, nil
+	r.expect(p)
 	if err := r.setRBW(ctx, p); err != nil {
 		return err
 	}
@@ -120,7 +139,7 @@ func (r *receiver) take(ctx context.Context) error {
 	if err := r.putBack(ctx, &r.undo.Display); err != nil {
 		return err
 	}
-	r.undo.Pause = "resume"
+	r.undo.Pause, r.left, r.leftBy = "resume", "", map[plan]string{}
 	r.note()
 	if err := r.shell.set(ctx, "pause"); err != nil {
 		return err
@@ -217,6 +236,10 @@ func (r *receiver) verify(ctx context.Context) error {
 		return err
 	case now.sweeping || now.display != h.found.display || now.offset != h.found.offset || h.used != nil && now != *h.used:
 		return r.giveWay(ctx, "its settings were changed")
+	}
+	if h.used == nil {
+		r.leftBy[h.plan] = fmt.Sprint(now)
+		r.expect(h.plan)
 	}
 	h.used = &now
 	return nil

@@ -68,8 +68,11 @@ type receiver struct {
 	// held is nil unless the instrument is paused for us, on this connection.
 	held *hold
 	// undo outlives a connection, as the battery keeps the settings while the cable is out.
-	undo  undo
-	yield drivers.Yield
+	undo undo
+	// leftBy has the state that each plan's scan leaves, and left is the journal's Left.
+	leftBy map[plan]string
+	left   string
+	yield  drivers.Yield
 	// noted is what the disk holds, and nil until that has been read.
 	noted      *journal
 	diskFailed bool
@@ -145,11 +148,8 @@ func (r *receiver) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	var err error
-	if r.undo != (undo{}) {
-		if err = r.connect(ctx); err == nil {
-			err = r.restore(ctx)
-		}
-		if err != nil {
+	if r.undo != (undo{}) || r.noted == nil && Owed(r.endpoint.StateDir) {
+		if err = r.giveBack(ctx); err != nil {
 			err = fmt.Errorf("put back the tinySA's settings: %w", err)
 		}
 	}
