@@ -37,8 +37,8 @@ type pause struct {
 	state pauseState
 	// deadline is the end on the process's own clock, which nothing corrects. It is zero unless paused.
 	deadline time.Time
-	// released is closed once the runner has let go of the receiver.
-	released chan struct{}
+	// waiting are told how the release went, once the runner has let go of the receiver.
+	waiting []chan<- error
 }
 
 type pauseState struct {
@@ -56,7 +56,7 @@ func loadPause(dir string, now func() time.Time) *pause {
 	return p
 }
 
-// set pauses for so long from now, or with 0 resumes. It returns once the receiver is free.
+// set pauses for so long from now, or with 0 resumes. It returns once the receiver is free, or could not be put back.
 func (p *pause) set(ctx context.Context, length time.Duration) error {
 	p.mu.Lock()
 	if p.deadline.IsZero() {
@@ -71,10 +71,8 @@ func (p *pause) set(ctx context.Context, length time.Duration) error {
 	if durable.MkdirAll(p.dir) == nil {
 		_ = durable.Save(filepath.Join(p.dir, pauseFile), pauseVersion, p.state) // it holds in this run all the same
 	}
-	if p.released == nil {
-		p.released = make(chan struct{})
-	}
-	released := p.released
+	released := make(chan error, 1)
+	p.waiting = append(p.waiting, released)
 	p.mu.Unlock()
 	select {
 	case p.changed <- struct{}{}:
@@ -84,7 +82,10 @@ func (p *pause) set(ctx context.Context, length time.Duration) error {
 		return nil
 	}
 	select {
-	case <-released:
+	case err := <-released:
+		if err != nil {
+			return fmt.Errorf("the pause is set, but the receiver may not be as it was found; check its link and its settings: %w", err)
+		}
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("the pause is set, but the receiver has not been released yet: %w", ctx.Err())
@@ -112,18 +113,25 @@ func (p *pause) check() (paused bool, ended *frame.Gap) {
 		return left > 0, nil
 	}
 	p.deadline = time.Time{}
-	p.signalReleased()
+	p.signalReleased(nil)
 	_ = os.Remove(filepath.Join(p.dir, pauseFile))
 	end := p.now().Add(left)
 	return false, &frame.Gap{From: end.Add(-p.state.Length), To: end, What: whatMeasurements, Reason: statePaused, Detail: "the receiver was paused for an operator"}
 }
 
-// idle is how the runner waits while it does not hold the receiver.
-func (p *pause) idle(ctx context.Context, wait time.Duration) {
+// awaited reports whether someone waits to hear of the release.
+func (p *pause) awaited() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.waiting) > 0
+}
+
+// idle is how the runner waits after it has let go of the receiver, or failed to with releaseErr.
+func (p *pause) idle(ctx context.Context, wait time.Duration, releaseErr error) {
 	p.mu.Lock()
 	if left := time.Until(p.deadline); left > 0 {
 		wait = min(wait, left)
-		p.signalReleased()
+		p.signalReleased(releaseErr)
 	}
 	p.mu.Unlock()
 	select {
@@ -133,9 +141,9 @@ func (p *pause) idle(ctx context.Context, wait time.Duration) {
 	}
 }
 
-func (p *pause) signalReleased() {
-	if p.released != nil {
-		close(p.released)
-		p.released = nil
+func (p *pause) signalReleased(err error) {
+	for _, released := range p.waiting {
+		released <- err
 	}
+	p.waiting = nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"rfgate/agent/config"
 	"rfgate/drivers"
+	"rfgate/internal/backoff"
 	"rfgate/internal/frame"
 )
 
@@ -31,6 +32,12 @@ type runner struct {
 	pause    *pause
 	log      *slog.Logger
 	skipped  atomic.Uint64
+
+	// held means that the receiver may have something to get back. After a failed release, the next is at releaseAt.
+	held            bool
+	releaseErr      error
+	releaseFailures int
+	releaseAt       time.Time
 
 	mu     sync.Mutex // guards what the status shows
 	device string
@@ -55,33 +62,45 @@ func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Conf
 }
 
 func (r *runner) run(ctx context.Context) {
-	holding := false
-	release := func() {
-		if holding {
-			if err := r.receiver.Close(); err != nil {
-				r.log.Debug("the receiver was not released cleanly", "error", err)
-			}
-		}
-		holding = false
-	}
+	r.held = true // an earlier run may have crashed, and Close knows what it left owed
 	for ctx.Err() == nil {
 		t, wait := r.next()
 		if t == nil {
-			release()
-			r.pause.idle(ctx, min(wait, lookInterval))
+			if !time.Now().Before(r.releaseAt) || r.pause.awaited() {
+				r.release()
+			}
+			r.pause.idle(ctx, min(wait, lookInterval), r.releaseErr)
 			continue
 		}
-		holding = true
+		r.held, r.releaseAt = true, time.Time{}
 		err := r.takeTurn(ctx, t)
 		if t.waitingSince = time.Now(); ctx.Err() == nil && !errors.Is(err, errTurnOver) && !errors.Is(err, errInterrupted) {
 			r.failed(t, err)
-			release() // the next turn starts from a clean connection
+			r.release() // the next turn starts from a clean connection
 		}
 	}
-	release()
+	r.release()
 	for _, t := range r.tasks {
 		t.endOutage(r.recorder.now())
 	}
+}
+
+// release lets go of the receiver. If its settings could not be put back, it stays held, for another try.
+func (r *runner) release() {
+	if !r.held {
+		return
+	}
+	if r.releaseErr = r.receiver.Close(); r.releaseErr == nil {
+		if r.releaseFailures > 0 {
+			r.log.Info("the receiver is released")
+		}
+		r.held, r.releaseFailures = false, 0
+		return
+	}
+	if r.releaseFailures++; r.releaseFailures == 1 {
+		r.log.Warn("the receiver may not be as it was found; retrying while it is idle", "error", r.releaseErr)
+	}
+	r.releaseAt = time.Now().Add(backoff.Delay(r.releaseFailures, lookInterval, maxRetryRelease))
 }
 
 // next returns the due task that has waited longest, or else how long until one is due.
@@ -104,7 +123,7 @@ func (r *runner) next() (next *task, wait time.Duration) {
 		case paused:
 			r.rest(t, statePaused, now)
 			continue
-		case dueIn > 0 && (t.failures == 0 || t.config.Schedule.Opens(now).After(now)):
+		case dueIn > 0 && (!t.failing() || t.config.Schedule.Opens(now).After(now)):
 			r.rest(t, stateWaiting, now)
 		case dueIn <= 0 && (next == nil || t.waitingSince.Before(next.waitingSince)):
 			next = t
@@ -115,8 +134,15 @@ func (r *runner) next() (next *task, wait time.Duration) {
 }
 
 func (r *runner) rest(t *task, state string, now time.Time) {
-	t.endOutage(now)
+	r.endOutage(t, now)
 	t.status.State, t.status.Error = state, ""
+}
+
+func (r *runner) endOutage(t *task, now time.Time) {
+	if !t.recoveredAt.IsZero() {
+		r.log.Info("measuring again", "task", t.config.Name, "device", r.device)
+	}
+	t.endOutage(now)
 }
 
 // takeTurn measures until the task has had its turn and has no more to do, or another is due.
@@ -196,9 +222,14 @@ func (r *runner) anotherIsDue(running *task) bool {
 }
 
 func (r *runner) measured(t *task, m *drivers.Measurement, now time.Time) {
-	if t.failures > 0 || t.status.Measurements == 0 {
+	if t.status.Measurements == 0 {
 		r.log.Info("measuring", "task", t.config.Name, "device", m.Setup.Device)
-		t.endOutage(r.recorder.now())
+	}
+	if t.failing() {
+		t.recoveredAt = now
+	} else if t.failures > 0 && now.Sub(t.recoveredAt) >= steadyTime {
+		r.endOutage(t, r.recorder.now())
+		r.releaseFailures = 0 // the next one is news
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -211,7 +242,8 @@ func (r *runner) failed(t *task, err error) {
 	state := t.noteFailure(err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if t.status.State != state {
+	if t.warnedOf != state {
+		t.warnedOf = state
 		r.log.Warn("cannot measure; retrying for ever", "task", t.config.Name, "error", err)
 	}
 	t.status.State, t.status.Error = state, err.Error()

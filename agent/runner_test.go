@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"fmt"
+	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +34,10 @@ type bench struct {
 	fault     func(ctx context.Context, task drivers.Task) error
 	held      bool
 	opens     int
+	// closeErr makes Close fail.
+	closeErr error
+	closes   int
+	log      strings.Builder
 }
 
 func newBench(t *testing.T, tasks ...string) *bench {
@@ -49,7 +55,7 @@ func (b *bench) start() *bench {
 	testkit.Must(b.t, err)
 	recorder.queue = b
 	driver := func(drivers.Endpoint) (drivers.Receiver, error) { return b, nil }
-	b.runner, err = newRunner(driver, b.config.Receivers[0], b.config, recorder, testkit.Log(b.t))
+	b.runner, err = newRunner(driver, b.config.Receivers[0], b.config, recorder, slog.New(slog.NewTextHandler(io.MultiWriter(&b.log, b.t.Output()), nil)))
 	testkit.Must(b.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -70,7 +76,21 @@ func (b *bench) AddLocal(frame.Frame) {}
 
 func (b *bench) Check(drivers.Task) error { return nil }
 
-func (b *bench) Close() error { b.hold(false); return nil }
+func (b *bench) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closes++
+	b.held = b.held && b.closeErr != nil
+	return b.closeErr
+}
+
+func (b *bench) failClose(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closeErr = err
+}
+
+func (b *bench) logged(text string) int { return strings.Count(b.log.String(), text) }
 
 func (b *bench) hold(held bool) (was bool) {
 	b.mu.Lock()
@@ -83,7 +103,13 @@ func (b *bench) hold(held bool) (was bool) {
 
 func (b *bench) Measure(ctx context.Context, task drivers.Task, emit drivers.Emit) (err error) {
 	b.hold(true)
-	setup := &drivers.Setup{Settings: frame.Settings{Readings: []frame.Reading{drivers.ReadingLevel}}}
+	m := drivers.Measurement{Setup: &drivers.Setup{}}
+	if task.StepHz == 0 {
+		m.Setup.Readings, m.Readings = []frame.Reading{drivers.ReadingLevel}, []float32{1}
+	} else {
+		m.Setup.Unit, m.Levels = frame.DBMicrovolt, []int16{1, 2}
+		m.Setup.SetAxis(frame.Segment{StartHz: task.StartHz, StepHz: task.StepHz, Points: 2})
+	}
 	for err == nil {
 		if err = b.fault(ctx, task); err != nil {
 			break
@@ -92,7 +118,7 @@ func (b *bench) Measure(ctx context.Context, task drivers.Task, emit drivers.Emi
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(b.sweepTime):
-			err = emit(&drivers.Measurement{Setup: setup, Content: frame.Content{Readings: []float32{1}}})
+			err = emit(&m)
 		}
 	}
 	return err

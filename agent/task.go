@@ -15,6 +15,11 @@ const (
 	firstRetry = 250 * time.Millisecond
 	// A link may return at any moment, while a refusal needs someone to act.
 	maxRetryLink, maxRetryRefused = 5 * time.Second, time.Minute
+	// maxRetryRelease is long because an operator may be at the instrument, and a try can lock its panel.
+	maxRetryRelease = time.Minute
+	// steadyTime is how long a task must keep measuring for its outage to be over. A first
+	// measurement proves little: it may be the part of a sweep that came before the next failure.
+	steadyTime = 20 * time.Second
 
 	// defaultTurn is how long a task keeps a shared receiver, so that setting it up is worthwhile.
 	defaultTurn = 2 * time.Second
@@ -44,6 +49,11 @@ type task struct {
 	failures    int
 	outage      *frame.Gap
 	outageSince time.Time
+	// recoveredAt is the first measurement since the last failure, while the outage may yet go on.
+	recoveredAt time.Time
+	// warnedOf is the last state of this outage that was logged.
+	warnedOf string
+
 	longestWait time.Duration
 	patience    time.Duration
 	status      TaskStatus
@@ -77,6 +87,9 @@ func (t *task) noteWait(wait time.Duration) {
 	t.patience = max(silenceFactor*t.longestWait, leastPatience)
 }
 
+// failing reports whether nothing has been measured since a failure.
+func (t *task) failing() bool { return t.failures > 0 && t.recoveredAt.IsZero() }
+
 // noteFailure sets the next try, and returns the state that the error means.
 func (t *task) noteFailure(err error) (state string) {
 	state, maxRetry, since := stateFailing, maxRetryLink, time.Now()
@@ -88,7 +101,7 @@ func (t *task) noteFailure(err error) (state string) {
 	case errors.Is(err, errSilent):
 		state, since, t.patience = stateSilent, since.Add(-t.patience), min(2*t.patience, mostPatience)
 	}
-	t.failures++
+	t.failures, t.recoveredAt = t.failures+1, time.Time{}
 	t.retryAt = time.Now().Add(backoff.Delay(t.failures, firstRetry, maxRetry))
 	if t.outage == nil {
 		t.outageSince = since
@@ -101,9 +114,13 @@ const whatMeasurements = "measurements"
 
 // endOutage records the time for which the task should have measured and could not.
 func (t *task) endOutage(now time.Time) {
-	if length := time.Since(t.outageSince); t.outage != nil && length >= leastGap {
-		t.outage.From, t.outage.To = now.Add(-length), now
+	from, to := now.Add(-time.Since(t.outageSince)), now
+	if !t.recoveredAt.IsZero() {
+		to = now.Add(-time.Since(t.recoveredAt))
+	}
+	if t.outage != nil && to.Sub(from) >= leastGap {
+		t.outage.From, t.outage.To = from, to
 		t.recorder.recordGap(t.recorder.summary, *t.outage)
 	}
-	t.outage, t.failures = nil, 0
+	t.outage, t.failures, t.recoveredAt, t.warnedOf = nil, 0, time.Time{}, ""
 }
