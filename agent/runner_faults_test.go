@@ -22,8 +22,8 @@ func TestAFailedReleaseFailsThePauseAndIsRetried(t *testing.T) {
 		if err := b.runner.pause.set(t.Context(), time.Hour); !errors.Is(err, errCable) {
 			t.Errorf("the pause gave %v", err)
 		}
-		if b.after(10 * time.Minute); b.state(0) != statePaused || b.closes < 10 || b.closes > 30 || b.logged("WARN") != 1 {
-			t.Errorf("%s after %d tries and %d warnings", b.state(0), b.closes, b.logged("WARN"))
+		if b.after(10 * time.Minute); b.state() != statePaused || b.closes < 10 || b.closes > 30 || b.logged("WARN") != 1 {
+			t.Errorf("%s after %d tries and %d warnings", b.state(), b.closes, b.logged("WARN"))
 		}
 		b.failClose(nil)
 		b.after(time.Minute + lookInterval)
@@ -71,8 +71,8 @@ func TestAFailureSoonAfterARecoveryIsTheSameOutage(t *testing.T) {
 				if len(gaps) != 1 || sinceStart(gaps[0].From) != time.Second || (sinceStart(gaps[0].To)-outage).Abs() > 2*maxRetryLink {
 					t.Errorf("gaps %+v", gaps)
 				}
-				if b.opens > int(outage/(maxRetryLink/2)) || b.logged("\n") != 3 || b.state(0) != stateMeasuring {
-					t.Errorf("%s after %d opens and %d lines of log", b.state(0), b.opens, b.logged("\n"))
+				if b.opens > int(outage/(maxRetryLink/2)) || b.logged("\n") != 3 || b.state() != stateMeasuring {
+					t.Errorf("%s after %d opens and %d lines of log", b.state(), b.opens, b.logged("\n"))
 				}
 			})
 		})

@@ -144,7 +144,7 @@ func (b *bench) after(d time.Duration) (measured map[string][]time.Duration, gap
 
 func sinceStart(t time.Time) time.Duration { return t.Sub(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)) }
 
-func (b *bench) state(task int) string { return b.runner.status().Tasks[task].State }
+func (b *bench) state() string { return b.runner.status().Tasks[0].State }
 
 func TestTasksTakeTurnsOfTheirDuration(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -160,8 +160,8 @@ func TestAnIntervalRunsAtOnceAndThenOnTheClock(t *testing.T) {
 		time.Sleep(7 * time.Minute)
 		b := newBench(t, "interval = '15m'").start()
 		measured, _ := b.after(30 * time.Minute)
-		if got := fmt.Sprint(measured["a"]); got != "[7m1s 15m1s 30m1s]" || b.hold(false) || b.state(0) != stateWaiting {
-			t.Errorf("%s, %s", got, b.state(0))
+		if got := fmt.Sprint(measured["a"]); got != "[7m1s 15m1s 30m1s]" || b.hold(false) || b.state() != stateWaiting {
+			t.Errorf("%s, %s", got, b.state())
 		}
 	})
 }
@@ -180,8 +180,8 @@ func TestHoursAndDatesBoundATask(t *testing.T) {
 		b := newBench(t, "hours = '23:58-00:02'\nfrom = 2000-01-02\nuntil = '2000/1/2'")
 		b.sweepTime = 50 * time.Second
 		measured, _ := b.start().after(72 * time.Hour)
-		if got := fmt.Sprint(measured["a"]); got != "[24h0m50s 24h1m40s 47h58m50s 47h59m40s]" || b.hold(false) || b.state(0) != stateEnded {
-			t.Errorf("%s, %s", got, b.state(0))
+		if got := fmt.Sprint(measured["a"]); got != "[24h0m50s 24h1m40s 47h58m50s 47h59m40s]" || b.hold(false) || b.state() != stateEnded {
+			t.Errorf("%s, %s", got, b.state())
 		}
 	})
 }
@@ -195,12 +195,12 @@ func TestASilentReceiverIsReopened(t *testing.T) {
 			}
 			return ctx.Err()
 		}
-		if b.start().after(26 * time.Second); b.state(0) != stateSilent {
-			t.Error(b.state(0))
+		if b.start().after(26 * time.Second); b.state() != stateSilent {
+			t.Error(b.state())
 		}
 		_, gaps := b.after(time.Minute)
-		if b.state(0) != stateMeasuring || b.opens != 3 || len(gaps) != 1 || gaps[0].Reason != "receiver_silent" || sinceStart(gaps[0].From) != 10*time.Second {
-			t.Errorf("%s after %d opens, gaps %+v", b.state(0), b.opens, gaps)
+		if b.state() != stateMeasuring || b.opens != 3 || len(gaps) != 1 || gaps[0].Reason != "receiver_silent" || sinceStart(gaps[0].From) != 10*time.Second {
+			t.Errorf("%s after %d opens, gaps %+v", b.state(), b.opens, gaps)
 		}
 	})
 }
@@ -224,8 +224,8 @@ func TestARefusedTaskLeavesTheReceiverToTheOthers(t *testing.T) {
 			}
 			return nil
 		}
-		if measured, _ := b.start().after(10 * time.Minute); len(measured["b"]) != 600 || b.state(0) != stateRefused {
-			t.Errorf("%d measurements, %s", len(measured["b"]), b.state(0))
+		if measured, _ := b.start().after(10 * time.Minute); len(measured["b"]) != 600 || b.state() != stateRefused {
+			t.Errorf("%d measurements, %s", len(measured["b"]), b.state())
 		}
 	})
 }
@@ -239,8 +239,8 @@ func TestAPauseOutlastsARestartEndsByItselfAndLeavesAGap(t *testing.T) {
 		}
 		b.after(time.Hour)
 		b.stop()
-		if measured, _ := b.start().after(59 * time.Minute); len(measured["a"]) != 10 || b.state(0) != statePaused {
-			t.Errorf("%d measurements, %s", len(measured["a"]), b.state(0))
+		if measured, _ := b.start().after(59 * time.Minute); len(measured["a"]) != 10 || b.state() != statePaused {
+			t.Errorf("%d measurements, %s", len(measured["a"]), b.state())
 		}
 		measured, gaps := b.after(2 * time.Minute)
 		if len(measured["a"]) != 70 || len(gaps) != 1 || gaps[0].Reason != "paused" || gaps[0].To.Sub(gaps[0].From) != 2*time.Hour {
