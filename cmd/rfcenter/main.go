@@ -20,6 +20,9 @@ type commands struct {
 	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
 	Import  importCommand  `cmd:"" help:"Store the frames of a station's export."`
 
+	Retention retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
+	Migrate   migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
 
 	"rfgate/internal/api"
@@ -53,6 +52,7 @@ type Center struct {
 	addresses  []string
 	batchRoom  *semaphore.Weighted
 	storeState storeState
+	expirer    expirer
 	closers    []func() error
 }
 
@@ -70,13 +70,11 @@ func (c *Center) open() (err error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return fmt.Errorf("make the data folder: %w; choose another with --data", err)
 	}
-	lock := flock.New(filepath.Join(dir, "center.lock"))
-	if locked, err := lock.TryLock(); err != nil {
+	unlock, err := lockFolder(dir)
+	if err != nil {
 		return err
-	} else if !locked {
-		return fmt.Errorf("another rfcenter is serving %s", dir)
 	}
-	c.closers = append(c.closers, lock.Close)
+	c.closers = append(c.closers, unlock)
 	if c.fleet, err = fleet.Open(filepath.Join(dir, "fleet.db")); err != nil {
 		return err
 	}
@@ -135,6 +133,8 @@ func (c *Center) Serve(ctx context.Context) error {
 		ErrorLog:          slog.NewLogLogger(c.log.Handler(), slog.LevelDebug), // a line per port scan
 	}
 	defer c.serveNTP(ctx)()
+	stopExpiring := c.expire(ctx)
+	c.closers = append(c.closers, func() error { stopExpiring(); return nil })
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(c.listener, "", "") }()
 	c.log.Info("serving", "listen", c.listener.Addr().String(), "stations_use", c.addresses, "store", c.options.Store, "data", c.options.DataDir)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/gofrs/flock"
+
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
 	"rfgate/internal/durable"
@@ -22,7 +24,21 @@ const (
 	serverFile     = "server.json"
 	serverVersion  = 1
 	embeddedStore  = "embedded"
+	embeddedFile   = "store.db"
 )
+
+var errFolderInUse = errors.New("another rfcenter is serving")
+
+// lockFolder keeps a second center, or a migration, out of a data folder.
+func lockFolder(dir string) (unlock func() error, _ error) {
+	lock := flock.New(filepath.Join(dir, "center.lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%w %s", errFolderInUse, dir)
+	}
+	return lock.Close, nil
+}
 
 // serverState is how the center last ran.
 type serverState struct {
@@ -48,7 +64,7 @@ func (c *Center) openStore() (err error) {
 	c.options.Store = cmp.Or(c.options.Store, last.Store, embeddedStore)
 	var s store.Store
 	if c.options.Store == embeddedStore {
-		s, err = embedded.Open(filepath.Join(c.options.DataDir, "store.db"))
+		s, err = embedded.Open(filepath.Join(c.options.DataDir, embeddedFile))
 	} else {
 		s, err = hbase.Open(c.options.Store, c.log)
 	}

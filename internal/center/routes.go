@@ -29,6 +29,8 @@ func (c *Center) routes() http.Handler {
 	mux.Handle("POST "+api.StationsPath, c.answer(c.forAdmin(c.addStation)))
 	mux.Handle("POST "+api.ImportPath, c.answer(c.forAdmin(c.importBatch)))
 	mux.Handle("GET "+api.FramesPath, c.answer(c.forAdmin(c.frames)))
+	mux.Handle("GET "+api.RetentionPath, c.answer(c.forAdmin(c.showRetention)))
+	mux.Handle("POST "+api.RetentionPath, c.answer(c.forAdmin(c.setRetention)))
 	return mux
 }
 

@@ -3,11 +3,13 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -69,6 +71,18 @@ func (r Row) Size() int64 {
 		size += int64(len(r.Key) + len(c.Family) + len(c.Qualifier) + len(c.Value))
 	}
 	return size
+}
+
+// Same compares all of two rows but their arrival.
+func (r Row) Same(other Row) bool {
+	for _, c := range other.Cells {
+		if !slices.ContainsFunc(r.Cells, func(own Cell) bool {
+			return own.Family == c.Family && own.Qualifier == c.Qualifier && bytes.Equal(own.Value, c.Value)
+		}) {
+			return false
+		}
+	}
+	return r.Table == other.Table && bytes.Equal(r.Key, other.Key) && len(r.Cells) == len(other.Cells)
 }
 
 // Check reports, as ErrUnstorable, a row that is outside the contract's limits.
@@ -149,6 +163,11 @@ type Store interface {
 	// was stored before the call, or else ends with an error. A slow consumer
 	// holds up no writer.
 	Scan(ctx context.Context, table string, keys Range, families ...Family) iter.Seq2[Row, error]
+
+	// Delete removes, each as a whole, those of these rows that arrived in an earlier
+	// millisecond than before, which must not lie ahead of the store's clock. So
+	// a row that is put again meanwhile stays. After an error any of them may be gone.
+	Delete(ctx context.Context, table string, keys [][]byte, before time.Time) error
 
 	Close() error
 }

@@ -34,9 +34,10 @@ var (
 
 // Store is a store.Store.
 type Store struct {
-	path string
-	lock *flock.Flock
-	db   *bolt.DB
+	path     string
+	readOnly bool
+	lock     *flock.Flock
+	db       *bolt.DB
 
 	puts    chan *put
 	closing chan struct{}
@@ -47,8 +48,13 @@ type Store struct {
 var _ store.Store = (*Store)(nil)
 
 // Open opens the file, or creates it and its folder. PATH.lock appears beside it.
-func Open(path string) (*Store, error) {
-	s := &Store{path: path, lock: flock.New(path + ".lock"), puts: make(chan *put), closing: make(chan struct{})}
+func Open(path string) (*Store, error) { return open(path, false) }
+
+// OpenReadOnly opens a file that exists, and never changes it.
+func OpenReadOnly(path string) (*Store, error) { return open(path, true) }
+
+func open(path string, readOnly bool) (*Store, error) {
+	s := &Store{path: path, readOnly: readOnly, lock: flock.New(path + ".lock"), puts: make(chan *put), closing: make(chan struct{})}
 	if err := guard(s.open); err != nil {
 		return nil, s.named(errors.Join(err, s.release()))
 	}
@@ -75,7 +81,7 @@ func (s *Store) open() error {
 		return errInUse
 	}
 	info, err := os.Stat(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && !s.readOnly {
 		err = create(s.path)
 	} else if err == nil && info.Size() == 0 {
 		err = errForeign
@@ -83,7 +89,7 @@ func (s *Store) open() error {
 	if err != nil {
 		return err
 	}
-	s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: lockWait, FreelistType: bolt.FreelistMapType})
+	s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: lockWait, ReadOnly: s.readOnly, FreelistType: bolt.FreelistMapType})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return errInUse

@@ -81,12 +81,14 @@ func verify(key, value []byte) error {
 
 func damagedRow(key []byte) error { return fmt.Errorf("row %.64x: %w", key, ErrDamaged) }
 
+func arrivalMilli(value []byte) int64 { return int64(binary.BigEndian.Uint64(value[checksumBytes:])) }
+
 // decode copies the cells of the wanted families out of a verified value.
 func decode(table string, key, value []byte, families []store.Family) (store.Row, error) {
 	row := store.Row{
 		Table:   table,
 		Key:     bytes.Clone(key),
-		Arrived: time.UnixMilli(int64(binary.BigEndian.Uint64(value[checksumBytes:]))),
+		Arrived: time.UnixMilli(arrivalMilli(value)),
 	}
 	for rest := value[rowHeaderBytes:]; len(rest) > 0; {
 		if len(rest) < cellHeaderBytes || int(rest[0]) >= len(familyCodes) {

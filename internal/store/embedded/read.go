@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -79,6 +81,28 @@ func (s *Store) Scan(ctx context.Context, table string, keys store.Range, famili
 			return false, err
 		})
 	})
+}
+
+// Tables returns the names of the tables that were ever written, sorted.
+func (s *Store) Tables() (names []string, _ error) {
+	err := guard(func() error {
+		return s.db.View(func(tx *bolt.Tx) error {
+			// Both the list and the buckets, so that damage to either hides no table.
+			return errors.Join(tx.Bucket(metaBucket).ForEach(func(key, _ []byte) error {
+				if name, isTable := bytes.CutPrefix(key, tableKey("")); isTable {
+					names = append(names, string(name))
+				}
+				return nil
+			}), tx.ForEach(func(name []byte, _ *bolt.Bucket) error {
+				if !bytes.Equal(name, metaBucket) {
+					names = append(names, string(name))
+				}
+				return nil
+			}))
+		})
+	})
+	slices.Sort(names)
+	return slices.Compact(names), s.named(err)
 }
 
 // pages calls fill in a new transaction for each page.

@@ -36,8 +36,7 @@ type window struct {
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, table string, keys [][]byte, families ...store.Family) iter.Seq2[store.Row, error] {
 	return store.Paged(func() store.NextPage {
-		// HBase fails a get of a key that no row can have.
-		keys := slices.DeleteFunc(slices.Clone(keys), func(key []byte) bool { return len(key) == 0 || len(key) > store.MaxKeyBytes })
+		keys := possibleKeys(keys)
 		width := int64(1)
 		return s.pages(table, func() (rows []store.Row, more bool, err error) {
 			windows, err := s.readWindows(ctx, table, keys, int(width), families)
@@ -55,6 +54,11 @@ func (s *Store) Get(ctx context.Context, table string, keys [][]byte, families .
 			return rows, len(keys) > 0, nil
 		})
 	})
+}
+
+// possibleKeys leaves out those that no row can have, for which HBase fails the call.
+func possibleKeys(keys [][]byte) [][]byte {
+	return slices.DeleteFunc(slices.Clone(keys), func(key []byte) bool { return len(key) == 0 || len(key) > store.MaxKeyBytes })
 }
 
 // pages makes a missing table read as empty, unless it went in mid-read.

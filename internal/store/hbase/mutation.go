@@ -20,7 +20,8 @@ const (
 )
 
 var (
-	mutatePut = pb.MutationProto_PUT.Enum()
+	mutatePut    = pb.MutationProto_PUT.Enum()
+	mutateDelete = pb.MutationProto_DELETE.Enum()
 	// By default HBase acknowledges a put before the disk has it.
 	fsyncWAL = pb.MutationProto_FSYNC_WAL.Enum()
 )
@@ -31,6 +32,8 @@ type put struct {
 	key   []byte
 	block []byte
 	cells int32
+	// deleteUpTo, if not 0, makes this the deletion of the row's cells up to that timestamp.
+	deleteUpTo uint64
 }
 
 // encode fills one buffer, where gohbase would allocate some forty times a row.
@@ -64,6 +67,9 @@ func appendCell(b, key []byte, c store.Cell) []byte {
 }
 
 func (p *put) mutation() *pb.MutationProto {
+	if p.deleteUpTo != 0 {
+		return &pb.MutationProto{Row: p.key, MutateType: mutateDelete, Durability: fsyncWAL, Timestamp: &p.deleteUpTo}
+	}
 	return &pb.MutationProto{Row: p.key, MutateType: mutatePut, Durability: fsyncWAL, AssociatedCellCount: &p.cells}
 }
 

@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"bytes"
 	"crypto/rand"
 	"fmt"
 	"iter"
@@ -78,14 +77,14 @@ func WantTable(t testing.TB, s store.Store, want []store.Row) {
 	Want(t, s.Scan(t.Context(), Table, store.Range{}), want)
 }
 
-// Same compares all of two rows but their arrival.
+// Same compares all of two rows but their arrival. An empty value of a must not read as absent.
 func Same(a, b store.Row) bool {
 	for _, c := range b.Cells {
-		if value := a.Value(c.Family, c.Qualifier); value == nil || !bytes.Equal(value, c.Value) {
+		if a.Value(c.Family, c.Qualifier) == nil {
 			return false
 		}
 	}
-	return a.Table == b.Table && bytes.Equal(a.Key, b.Key) && len(a.Cells) == len(b.Cells)
+	return a.Same(b)
 }
 
 // Bench measures Put, an operation being one row of a usual sweep's size.

@@ -27,6 +27,8 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"families narrow a read", families},
 		{"the last write wins", lastWriteWins},
 		{"arrival is by the store's clock", arrival},
+		{"delete takes only what arrived before", deleteBefore},
+		{"a row put again outlives a racing delete", deleteRace},
 		{"a bad row stores nothing", badRows},
 		{"the largest cells among small ones", largestCells},
 		{"stages appear in order", stagesInOrder},
