@@ -1,7 +1,6 @@
 package plot
 
 import (
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -39,10 +38,11 @@ func typefaces() (heading, body *typeface, err error) {
 		headingFont, err = os.ReadFile(path)
 		bodyFont = headingFont
 	}
-	heading, headingErr := newTypeface(headingFont, 21)
-	body, bodyErr := newTypeface(bodyFont, 15)
 	if err == nil {
-		err = errors.Join(headingErr, bodyErr)
+		heading, err = newTypeface(headingFont, 21)
+	}
+	if err == nil {
+		body, err = newTypeface(bodyFont, 15)
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s must name a TrueType or OpenType file on the center: %w", FontVariable, err)
