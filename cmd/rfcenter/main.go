@@ -20,6 +20,14 @@ type commands struct {
 	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
 	Import  importCommand  `cmd:"" help:"Store the frames of a station's export."`
 
+	Occupancy    occupancyCommand    `cmd:"" help:"Print how busy a band and its channels were."`
+	Report       reportCommand       `cmd:"" help:"Print a month's occupancy, by station and named band."`
+	Distribution distributionCommand `cmd:"" help:"Print how levels were distributed at each frequency."`
+	Watched      watchedCommand      `cmd:"" help:"Print the history of watched frequencies."`
+	Gaps         gapsCommand         `cmd:"" help:"Print what stations did not measure, or lost."`
+	Positions    positionsCommand    `cmd:"" help:"Print where stations were."`
+	Stations     stationsCommand     `cmd:"" help:"List the stations that have data, and their latest positions."`
+
 	Retention retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
 	Migrate   migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
 

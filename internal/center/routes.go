@@ -31,6 +31,16 @@ func (c *Center) routes() http.Handler {
 	mux.Handle("GET "+api.FramesPath, c.answer(c.forAdmin(c.frames)))
 	mux.Handle("GET "+api.RetentionPath, c.answer(c.forAdmin(c.showRetention)))
 	mux.Handle("POST "+api.RetentionPath, c.answer(c.forAdmin(c.setRetention)))
+	mux.Handle("GET "+api.StationsPath, c.answer(c.forAdmin(c.stationsWithData)))
+	mux.Handle("GET "+api.GapsPath, c.answer(c.forAdmin(c.gaps)))
+	mux.Handle("GET "+api.PositionsPath, c.answer(c.forAdmin(c.positions)))
+	c.offerBands()
+	for _, method := range []string{"GET ", "POST "} { // a post brings its own bands
+		mux.Handle(method+api.OccupancyPath, c.answer(c.forAdmin(c.occupancy)))
+		mux.Handle(method+api.ReportPath, c.answer(c.forAdmin(c.report)))
+		mux.Handle(method+api.DistributionPath, c.answer(c.forAdmin(c.distribution)))
+		mux.Handle(method+api.WatchedPath, c.answer(c.forAdmin(c.watched)))
+	}
 	return mux
 }
 

@@ -1,0 +1,142 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"rfgate/agent/config"
+	"rfgate/internal/frame"
+	"rfgate/internal/stats"
+)
+
+// ReportLine is how busy a named band was at a station.
+type ReportLine struct {
+	From     time.Time `json:"from"`
+	To       time.Time `json:"to"`
+	Station  string    `json:"station"`
+	Band     string    `json:"band_name"`
+	StartHz  float64   `json:"start_hz"`
+	StopHz   float64   `json:"stop_hz"`
+	Tasks    []string  `json:"tasks"`
+	Sweeps   int64     `json:"sweeps"`
+	Busy     Number    `json:"occupancy"`
+	Interval [2]Number `json:"interval"`
+	BusyHour *BusyHour `json:"busy_hour"`
+	Rule
+	// Observed is a share of the time, and Covered of the band's width.
+	Observed Number `json:"observed"`
+	Covered  Number `json:"covered"`
+	Samples  int64  `json:"samples"`
+	Unsure   int64  `json:"unsure"`
+}
+
+// cell is the series of a station that measured a band alike.
+type cell struct {
+	likeness       string
+	series         []*series
+	parts          []*part
+	hours          hourFinder
+	observedMillis int64
+}
+
+// Report emits a line for each station and band, or more where a band was measured in ways
+// that are not comparable. The selection needs both times. With no stations, it has all.
+func (e Engine) Report(ctx context.Context, s Selection, bands []config.Band, emit func(ReportLine) error) error {
+	s = s.widened(stats.Window)
+	return e.eachStation(ctx, s.Stations, func(station string) error {
+		s.Stations = []string{station}
+		cells, err := e.cells(ctx, s, bands)
+		for i := 0; i < len(bands) && err == nil; i++ {
+			if len(cells[i]) == 0 {
+				cells[i] = []*cell{{}}
+			}
+			for _, c := range cells[i] {
+				if err == nil {
+					err = emit(c.line(s, bands[i]))
+				}
+			}
+		}
+		return err
+	})
+}
+
+// cells returns those of each band.
+func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([][]*cell, error) {
+	cells := make([][]*cell, len(bands))
+	enter := func(sum *series) {
+		like := likeness(&sum.Occupancy) + sum.Meta.Summary.Antenna
+		for i, band := range bands {
+			p := sum.newPart(Selection{MinHz: band.StartHz, MaxHz: band.StopHz})
+			if len(p.bins) == 0 {
+				continue
+			}
+			at := slices.IndexFunc(cells[i], func(c *cell) bool { return c.likeness == like })
+			if at < 0 {
+				at, cells[i] = len(cells[i]), append(cells[i], &cell{likeness: like})
+			}
+			c := cells[i][at]
+			c.series, c.parts = append(c.series, sum), append(c.parts, p)
+		}
+	}
+	return cells, new(sums).read(e.frames(ctx, s, frame.TypeOccupancy), s, nil, func(window time.Time, touched []*series) {
+		for _, sum := range touched {
+			if sum.parts == nil {
+				enter(sum)
+			}
+		}
+		for _, c := range slices.Concat(cells...) {
+			c.endWindow(window, touched)
+		}
+	})
+}
+
+func (c *cell) endWindow(window time.Time, touched []*series) {
+	var all stats.Count
+	var longest int64
+	for i, sum := range c.series {
+		if slices.Contains(touched, sum) {
+			gain := sum.gain(c.parts[i])
+			all.Add(gain)
+			// Tasks may have run at the same time, so only the longest is sure.
+			longest = max(longest, gain.ObservedMillis/int64(len(c.parts[i].bins)))
+		}
+	}
+	c.hours.add(window, all)
+	c.observedMillis += longest
+}
+
+func (c *cell) line(s Selection, band config.Band) ReportLine {
+	l := ReportLine{
+		From: s.local(s.From), To: s.local(s.To), Station: s.Stations[0], Band: band.Name, StartHz: band.StartHz, StopHz: band.StopHz,
+		Tasks: []string{}, BusyHour: c.hours.best, Rule: Rule{ThresholdDB: unknown}, Observed: observedShare(c.observedMillis, s.From, s.To),
+	}
+	var all stats.Figure
+	var seen []stats.Channel
+	for i, sum := range c.series {
+		for _, bin := range c.parts[i].bins {
+			if all.Add(sum.Bins[bin]); sum.Bins[bin].Observed > 0 {
+				seen = append(seen, sum.Bins[bin].Channel)
+			}
+		}
+		l.Tasks, l.Sweeps, l.Rule = append(l.Tasks, sum.Meta.Summary.Task), l.Sweeps+sum.Sweeps, ruleOf(sum.Meta, sum.Threshold, all)
+	}
+	slices.Sort(l.Tasks)
+	l.Tasks, l.Covered = slices.Compact(l.Tasks), covered(seen, band)
+	l.Busy, l.Interval = share(all.Occupancy()), interval(all.Occupancy(), min(l.Sweeps, all.Observed))
+	l.Samples, l.Unsure = all.Observed, all.Unsure
+	return l
+}
+
+// covered is the share of a band that lies in any of the bins.
+func covered(bins []stats.Channel, band config.Band) Number {
+	slices.SortFunc(bins, func(a, b stats.Channel) int { return cmp.Compare(a.FrequencyHz-a.WidthHz/2, b.FrequencyHz-b.WidthHz/2) })
+	width, reached := 0.0, band.StartHz
+	for _, bin := range bins {
+		if top := min(bin.FrequencyHz+bin.WidthHz/2, band.StopHz); top > reached {
+			width, reached = width+top-max(reached, bin.FrequencyHz-bin.WidthHz/2), top
+		}
+	}
+	return share(width / (band.StopHz - band.StartHz))
+}
