@@ -89,6 +89,8 @@ type Occupancy struct {
 	ObservedMillis int64
 	// Bins have levels only if PerBin, and Channels are then the same slice.
 	Bins, Channels []Figure
+	// CountsOnly, set on an empty sum, makes AddFrame skip the levels, which take most of its time.
+	CountsOnly bool
 
 	key string
 }
@@ -137,15 +139,15 @@ func (o *Occupancy) AddFrame(f frame.Frame) error {
 		if err := errors.Join(axisErr, err); err != nil {
 			return err
 		}
-		sum = Occupancy{Method: m, key: key}
+		sum = Occupancy{Method: m, CountsOnly: o.CountsOnly, key: key}
 		sum.setFigures(figuresOf(a.bins), figuresOf(channels))
 	} else if key != o.key {
 		return ErrNotComparable
 	}
 	t := tables.Get().(*[2]table)
 	defer tables.Put(t)
-	if t[0].read(r, len(sum.Bins), sum.PerBin); !sum.PerBin {
-		t[1].read(r, len(sum.Channels), true)
+	if t[0].read(r, len(sum.Bins), sum.PerBin, sum.CountsOnly); !sum.PerBin {
+		t[1].read(r, len(sum.Channels), true, sum.CountsOnly)
 	}
 	if r.err != nil {
 		return r.err
@@ -174,7 +176,7 @@ func (o *Occupancy) Add(other *Occupancy) error {
 		*o = *other
 		o.setFigures(slices.Clone(other.Bins), slices.Clone(other.Channels))
 		return nil
-	case o.key != other.key:
+	case o.key != other.key || o.CountsOnly != other.CountsOnly:
 		return ErrNotComparable
 	}
 	if addFigures(o.Bins, other.Bins); !o.PerBin {
@@ -251,7 +253,7 @@ func DecodeWatched(f frame.Frame) (*Watched, error) {
 	for len(r.rest) > 0 {
 		minute := WatchedMinute{f.UnixMilli + r.number(int64(windowMinutes-1))*minuteMillis, figuresOf(channels)}
 		r.require(len(w.Minutes) < windowMinutes)
-		if t.read(r, len(channels), true); r.err == nil {
+		if t.read(r, len(channels), true, false); r.err == nil {
 			t.addTo(minute.Figures)
 			w.Minutes = append(w.Minutes, minute)
 		}

@@ -118,16 +118,16 @@ type table struct {
 }
 
 // read checks all that it reads, so that addTo cannot fail half-way.
-func (t *table) read(r *reader, length int, withLevels bool) {
+func (t *table) read(r *reader, length int, hasLevels, skipLevels bool) {
 	t.sweeps, t.millis = r.number(math.MaxInt32), r.number(math.MaxInt32)
 	for i := range t.numbers {
 		t.numbers[i] = r.column(t.numbers[i], length)
 	}
 	for i := range t.levels {
-		if t.levels[i] = t.levels[i][:0]; withLevels {
+		if t.levels[i] = t.levels[i][:0]; hasLevels {
 			coded := r.sized()
 			count, err := levels.Count(coded)
-			if err == nil && count == length {
+			if err == nil && count == length && !skipLevels {
 				t.levels[i], err = levels.Decode(t.levels[i], coded)
 			}
 			r.require(err == nil && count == length)
