@@ -44,14 +44,29 @@ func (q Query) wants(s *source) bool {
 // Frames yields the matching frames, oldest first and each once, holding no more
 // than a minute of the index in memory. It ends after an error.
 func (a *Archive) Frames(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
+	return a.read(ctx, q, FrameOf)
+}
+
+// Summaries is like Frames, but reads the Index family alone, so the frames have no settings and no data.
+func (a *Archive) Summaries(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
+	noSettings := store.Cell{Family: store.DataDetail, Qualifier: settingsColumn, Value: []byte("{}")}
+	return a.read(ctx, q, func(row store.Row, metas *frame.MetaCache) (frame.Frame, error) {
+		row.Cells = append(slices.Clip(row.Cells), noSettings)
+		return FrameOf(row, metas)
+	}, store.Index)
+}
+
+type rowDecoder func(store.Row, *frame.MetaCache) (frame.Frame, error)
+
+func (a *Archive) read(ctx context.Context, q Query, decode rowDecoder, families ...store.Family) iter.Seq2[frame.Frame, error] {
 	return func(yield func(frame.Frame, error) bool) {
 		var metas frame.MetaCache
 		var chunk []entry
 		flush := func() bool {
-			for row, err := range a.fetch(ctx, q.Station, chunk) {
+			for row, err := range a.fetch(ctx, q.Station, chunk, families...) {
 				var f frame.Frame
 				if err == nil {
-					f, err = FrameOf(row, &metas)
+					f, err = decode(row, &metas)
 				}
 				if !yield(f, err) || err != nil {
 					return false
@@ -131,7 +146,7 @@ func (a *Archive) entriesOfType(ctx context.Context, q Query, dataType frame.Dat
 }
 
 // fetch yields the rows of sorted entries in their order, from however many tables.
-func (a *Archive) fetch(ctx context.Context, station string, entries []entry) iter.Seq2[store.Row, error] {
+func (a *Archive) fetch(ctx context.Context, station string, entries []entry, families ...store.Family) iter.Seq2[store.Row, error] {
 	keys := map[string][][]byte{}
 	for _, e := range entries {
 		key := appendKey(make([]byte, 0, keyBytesBesideStation+len(station)), e.dataType, e.unixMilli, station, frame.ID{Origin: e.origin, Sequence: e.sequence})
@@ -139,7 +154,7 @@ func (a *Archive) fetch(ctx context.Context, station string, entries []entry) it
 	}
 	var each []iter.Seq2[store.Row, error]
 	for table, keys := range keys {
-		each = append(each, a.store.Get(ctx, table, keys))
+		each = append(each, a.store.Get(ctx, table, keys, families...))
 	}
 	// After the nDataType, a station's keys sort as its entries do.
 	return merge(each, func(a, b store.Row) int { return bytes.Compare(a.Key[1:], b.Key[1:]) })

@@ -2,13 +2,16 @@ package center
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // Windows and small Linux systems have no zone files
 
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
@@ -17,43 +20,55 @@ import (
 	"rfgate/internal/units"
 )
 
-// flushBytes of an answer are gathered for each write.
-const flushBytes = 64 << 10
+var frameParameters = []string{"station", "task", "channel", "function", "type", "from", "to", "min", "max", "summaries", "format", "zone"}
 
-var frameParameters = []string{"station", "task", "function", "type", "from", "to", "format"}
+type framesRequest struct {
+	query     archive.Query
+	selection render.Selection
+	format    render.Format
+	summaries bool
+	zone      *time.Location
+}
 
 func (c *Center) frames(w http.ResponseWriter, r *http.Request) (any, error) {
-	parameters := r.URL.Query()
-	query, err := parseQuery(parameters, time.Now())
+	request, err := parseFramesRequest(r.URL.Query(), time.Now())
 	if err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
-	name := cmp.Or(strings.ToLower(parameters.Get("format")), "json")
-	if render.Formats[name] == nil {
-		return nil, api.Errorf(http.StatusBadRequest, "there is no format %q; use one of %v", name, slices.Sorted(maps.Keys(render.Formats)))
+	read := c.archive.Frames
+	if request.summaries {
+		read = c.archive.Summaries
 	}
-	format := render.Formats[name]()
-	w.Header().Set("Content-Type", format.ContentType())
+	w.Header().Set("Content-Type", request.format.ContentType)
 	w.Header().Set("Trailer", api.ErrorTrailer)
-	var lines []byte
-	begun := false
-	for f, err := range c.archive.Frames(r.Context(), query) {
-		if err != nil && !begun && len(lines) == 0 {
-			return nil, api.Errorf(http.StatusServiceUnavailable, "the center cannot read its store: %v", err)
-		} else if err != nil {
-			_, _ = w.Write(lines)
-			breakOff(w, r, err)
-			return nil, nil
-		}
-		if lines = format.Append(lines, f); len(lines) >= flushBytes {
-			if _, err := w.Write(lines); err != nil {
-				panic(http.ErrAbortHandler)
-			}
-			lines, begun = lines[:0], true
-		}
+	body := &framesBody{Writer: w}
+	err = request.format.Write(body, render.Export{
+		Frames: request.selection.Of(read(r.Context(), request.query)), Summaries: request.summaries, Zone: request.zone,
+		Positions: func(from, to time.Time) render.Frames {
+			return c.archive.Frames(r.Context(), archive.Query{Station: request.query.Station, Types: []frame.DataType{frame.TypePosition}, From: from, To: to})
+		},
+	})
+	switch {
+	case err == nil:
+	case body.begun:
+		breakOff(w, r, err)
+	case errors.As(err, new(render.Refusal)):
+		return nil, api.Errorf(http.StatusUnprocessableEntity, "%v", err)
+	default:
+		return nil, api.Errorf(http.StatusServiceUnavailable, "the center cannot read the frames: %v", err)
 	}
-	_, _ = w.Write(lines)
 	return nil, nil
+}
+
+// framesBody notes when it has become too late for an error status.
+type framesBody struct {
+	io.Writer
+	begun bool
+}
+
+func (b *framesBody) Write(p []byte) (int, error) {
+	b.begun = true
+	return b.Writer.Write(p)
 }
 
 // breakOff ends an answer so that no client can take it for whole.
@@ -64,7 +79,62 @@ func breakOff(w http.ResponseWriter, r *http.Request, err error) {
 	w.Header().Set(api.ErrorTrailer, err.Error())
 }
 
-func parseQuery(parameters url.Values, now time.Time) (q archive.Query, err error) {
+func parseFramesRequest(parameters url.Values, now time.Time) (r framesRequest, err error) {
+	zone := parameters.Get("zone")
+	if r.zone, err = time.LoadLocation(zone); err != nil || zone == "Local" { // the center's own, which the asker cannot know
+		return r, fmt.Errorf("there is no zone %q; give an IANA name, such as Asia/Shanghai or UTC", zone)
+	}
+	if r.query, err = parseQuery(parameters, now, r.zone); err != nil {
+		return r, err
+	}
+	if r.format, err = render.FormatNamed(cmp.Or(parameters.Get("format"), "json")); err != nil {
+		return r, err
+	}
+	if len(r.query.Types) == 0 {
+		r.query.Types = r.format.Types
+	}
+	if r.selection, err = parseFrameSelection(parameters); err != nil {
+		return r, err
+	}
+	if parameters.Has("summaries") {
+		if r.summaries, err = strconv.ParseBool(cmp.Or(parameters.Get("summaries"), "true")); err != nil {
+			return r, errors.New("summaries must be true or false")
+		}
+	}
+	if r.summaries && !r.format.Lists {
+		return r, errors.New("summaries hold no values; use the format table, json or csv")
+	} else if r.summaries && r.selection != (render.Selection{}) {
+		return r, errors.New("summaries name no frequency or channel; leave out min, max and channel, or summaries")
+	}
+	return r, nil
+}
+
+func parseFrameSelection(parameters url.Values) (s render.Selection, err error) {
+	s.Channel = parameters.Get("channel")
+	for name, hz := range map[string]*float64{"min": &s.MinHz, "max": &s.MaxHz} {
+		if text := parameters.Get(name); text != "" {
+			if *hz, err = units.ParseHz(text); err != nil {
+				return s, fmt.Errorf("%s %q: %w", name, text, err)
+			}
+		}
+	}
+	if parameters.Get("max") != "" && (s.MaxHz == 0 || s.MaxHz < s.MinHz) {
+		return s, fmt.Errorf("max must be above 0 and not below min; they are %s and %s", units.FormatHz(s.MaxHz), units.FormatHz(s.MinHz))
+	}
+	return s, nil
+}
+
+// parseFrameTime takes a date or time that names no zone as one of the given zone.
+func parseFrameTime(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(strings.ToUpper(strings.TrimSpace(text)), "T", " ", 1), zone); err == nil {
+			return t, nil
+		}
+	}
+	return units.ParseTime(text, now)
+}
+
+func parseQuery(parameters url.Values, now time.Time, zone *time.Location) (q archive.Query, err error) {
 	for name := range parameters {
 		if !slices.Contains(frameParameters, name) {
 			return q, fmt.Errorf("there is no parameter %q; use %v", name, frameParameters)
@@ -88,7 +158,7 @@ func parseQuery(parameters url.Values, now time.Time) (q archive.Query, err erro
 	}
 	for name, t := range map[string]*time.Time{"from": &q.From, "to": &q.To} {
 		if text := parameters.Get(name); text != "" {
-			if *t, err = units.ParseTime(text, now); err != nil {
+			if *t, err = parseFrameTime(text, now, zone); err != nil {
 				return q, fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -1,4 +1,3 @@
-// Package render writes frames for people and for programs.
 package render
 
 import (
@@ -18,34 +17,25 @@ const (
 	hundredthsPerDB = 100
 )
 
-// Format appends frames as lines of text.
-type Format interface {
-	ContentType() string
-	Append(dst []byte, f frame.Frame) []byte
-}
-
-// Formats are the formats by name. Each value is for one stream.
-var Formats = map[string]func() Format{
-	"json":  func() Format { return &JSON{} },
-	"table": func() Format { return &Table{} },
-}
-
-// JSON writes an object a line. docs/center.md lists the fields.
+// JSON writes an object a line. docs/frames.md lists the fields.
 type JSON struct {
+	// Summaries says that the frames have no settings and no data.
+	Summaries bool
+
 	content frame.Content
 	// shared holds the fields that come from each recent Meta.
 	shared map[*frame.Meta][]byte
 }
 
-// ContentType implements Format.
-func (*JSON) ContentType() string { return "application/x-ndjson" }
-
-// Append implements Format. A frame that does not decode gets an "error" in place of its values.
+// Append appends a line. A frame that does not decode gets an "error" in place of its values.
 func (j *JSON) Append(dst []byte, f frame.Frame) []byte {
 	dst = time.UnixMilli(f.UnixMilli).UTC().AppendFormat(append(dst, `{"time":"`...), timeLayout)
 	dst = append(append(dst, `",`...), j.sharedFields(f.Meta)...)
 	dst = strconv.AppendUint(append(dst, `,"data_type":`...), uint64(f.Type), 10)
 	dst = append(append(append(dst, `,"id":"`...), f.ID.String()...), '"')
+	if j.Summaries {
+		return append(dst, "}\n"...)
+	}
 	c := &j.content
 	if err := c.Decode(f); err != nil {
 		return append(appendField(dst, "error", err.Error()), "}\n"...)
@@ -57,6 +47,7 @@ func (j *JSON) Append(dst []byte, f frame.Frame) []byte {
 	dst = appendReadings(dst, c.Readings, f.Meta.Settings.Readings)
 	dst = appendBase64(dst, "audio_base64", c.Audio)
 	dst = appendBase64(dst, "raw_base64", c.Raw)
+	dst = appendBase64(dst, "statistics_base64", c.Statistics)
 	if c.Position != nil {
 		dst = appendField(dst, "position", c.Position)
 	}
@@ -70,7 +61,6 @@ func (j *JSON) Append(dst []byte, f frame.Frame) []byte {
 }
 
 func (j *JSON) sharedFields(meta *frame.Meta) []byte {
-	const maxRemembered = 64
 	if fields, known := j.shared[meta]; known {
 		return fields
 	}
@@ -90,7 +80,7 @@ func (j *JSON) sharedFields(meta *frame.Meta) []byte {
 		}
 	}
 	object, _ := json.Marshal(fields) // it was parsed from JSON
-	if j.shared == nil || len(j.shared) >= maxRemembered {
+	if j.shared == nil || len(j.shared) >= maxRememberedMetas {
 		j.shared = map[*frame.Meta][]byte{}
 	}
 	j.shared[meta] = object[1 : len(object)-1]
@@ -124,12 +114,15 @@ func appendStamp(dst []byte, s frame.Stamp) []byte {
 	return append(s.DeviceTime.AppendFormat(append(dst, `,"device_time":"`...), layout), '"')
 }
 
-// appendHundredths prints exact decimals without going through floating point.
 func appendHundredths(dst []byte, name string, values []int16, bias int) []byte {
 	if len(values) == 0 {
 		return dst
 	}
-	dst = append(appendName(dst, name), '[')
+	return append(appendDecimals(append(appendName(dst, name), '['), values, bias), ']')
+}
+
+// appendDecimals prints one or more values exactly, between commas, without going through floating point.
+func appendDecimals(dst []byte, values []int16, bias int) []byte {
 	for _, value := range values {
 		if value == levels.Missing {
 			dst = append(dst, "null,"...)
@@ -157,8 +150,7 @@ func appendHundredths(dst []byte, name string, values []int16, bias int) []byte 
 			dst = append(dst, ',')
 		}
 	}
-	dst[len(dst)-1] = ']'
-	return dst
+	return dst[:len(dst)-1]
 }
 
 func appendReadings(dst []byte, values []float32, names []frame.Reading) []byte {
