@@ -149,7 +149,7 @@ func (p *expiryPass) take(ctx context.Context, series []byte, row store.Row) err
 	entries, err := appendEntries(nil, row.Value(store.Index, framesColumn), dataType, minute, func(*source) bool { return true })
 	if err != nil || slices.ContainsFunc(entries, func(e entry) bool { return store.CheckTable(e.table) != nil }) {
 		p.Unreadable++
-		return nil
+		return nil //nolint:nilerr // counted, so that one row holds up no other
 	}
 	l := listing{key: bytes.Clone(row.Key), frames: map[string][][]byte{}}
 	for _, e := range entries {

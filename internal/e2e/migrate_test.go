@@ -74,8 +74,9 @@ func TestMigrateKeepsEveryFrame(t *testing.T) {
 	if got := run(t, "rfcenter", "retention", "--data", c.dir); got != "raw         90d\nstatistics  forever\n" {
 		t.Errorf("the retention is now %q", got)
 	}
+	s.configure("")
 	s.start()
-	s.drain()
+	s.until("all is delivered", func(st agent.Status) bool { return st.Queued == 0 })
 	if got := len(c.frames(s.id)); got != sweeps+10 {
 		t.Errorf("%d sweeps, want %d", got, sweeps+10)
 	}
