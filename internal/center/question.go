@@ -101,12 +101,11 @@ func choice[T ~string](q *question, name string, choices ...T) T {
 func (q *question) flag(name string) bool { return choice(q, name, "false", "true") == "true" }
 
 func (q *question) stations() (stations []string) {
-	for _, id := range strings.FieldsFunc(strings.Join(q.list("station"), ","), func(r rune) bool { return r == ',' }) {
-		id = strings.TrimSpace(id)
+	stations = q.list("station")
+	for _, id := range stations {
 		if err := frame.CheckName(id); err != nil {
 			q.refuse("station: %w", err)
 		}
-		stations = append(stations, id)
 	}
 	if slices.Sort(stations); len(stations) > maxStationsAsked {
 		q.refuse("there are %d stations; ask for at most %d at once", len(stations), maxStationsAsked)

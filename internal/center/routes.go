@@ -2,6 +2,7 @@ package center
 
 import (
 	"crypto/subtle"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -21,27 +22,47 @@ const (
 // handler returns the reply to send as JSON, or nil if it has answered by itself.
 type handler func(w http.ResponseWriter, r *http.Request) (reply any, err error)
 
-func (c *Center) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("POST "+api.JoinPath, c.answer(c.join))
-	mux.Handle("POST "+api.BatchesPath, c.answer(c.takeBatch))
-	mux.Handle("GET "+api.TimePath, c.answer(c.tellTime))
-	mux.Handle("POST "+api.StationsPath, c.answer(c.forAdmin(c.addStation)))
-	mux.Handle("POST "+api.ImportPath, c.answer(c.forAdmin(c.importBatch)))
-	mux.Handle("GET "+api.FramesPath, c.answer(c.forAdmin(c.frames)))
-	mux.Handle("GET "+api.RetentionPath, c.answer(c.forAdmin(c.showRetention)))
-	mux.Handle("POST "+api.RetentionPath, c.answer(c.forAdmin(c.setRetention)))
-	mux.Handle("GET "+api.StationsPath, c.answer(c.forAdmin(c.stationsWithData)))
-	mux.Handle("GET "+api.GapsPath, c.answer(c.forAdmin(c.gaps)))
-	mux.Handle("GET "+api.PositionsPath, c.answer(c.forAdmin(c.positions)))
-	c.offerBands()
+//go:embed openapi.json
+var openAPI []byte
+
+// handlers are by pattern. openapi.json describes each.
+func (c *Center) handlers() map[string]handler {
+	handlers := map[string]handler{
+		"POST " + api.JoinPath:      c.join,
+		"POST " + api.BatchesPath:   c.takeBatch,
+		"GET " + api.TimePath:       c.tellTime,
+		"POST " + api.StationsPath:  c.forAdmin(c.addStation),
+		"POST " + api.ImportPath:    c.forAdmin(c.importBatch),
+		"GET " + api.FramesPath:     c.forAdmin(c.frames),
+		"GET " + api.RetentionPath:  c.forAdmin(c.showRetention),
+		"POST " + api.RetentionPath: c.forAdmin(c.setRetention),
+		"GET " + api.StationsPath:   c.forAdmin(c.stationsWithData),
+		"GET " + api.GapsPath:       c.forAdmin(c.gaps),
+		"GET " + api.PositionsPath:  c.forAdmin(c.positions),
+		"GET " + api.OpenAPIPath:    describe,
+	}
 	for _, method := range []string{"GET ", "POST "} { // a post brings its own bands
-		mux.Handle(method+api.OccupancyPath, c.answer(c.forAdmin(c.occupancy)))
-		mux.Handle(method+api.ReportPath, c.answer(c.forAdmin(c.report)))
-		mux.Handle(method+api.DistributionPath, c.answer(c.forAdmin(c.distribution)))
-		mux.Handle(method+api.WatchedPath, c.answer(c.forAdmin(c.watched)))
+		handlers[method+api.OccupancyPath] = c.forAdmin(c.occupancy)
+		handlers[method+api.ReportPath] = c.forAdmin(c.report)
+		handlers[method+api.DistributionPath] = c.forAdmin(c.distribution)
+		handlers[method+api.WatchedPath] = c.forAdmin(c.watched)
+	}
+	return handlers
+}
+
+func (c *Center) routes() http.Handler {
+	c.offerBands()
+	mux := http.NewServeMux()
+	for pattern, h := range c.handlers() {
+		mux.Handle(pattern, c.answer(h))
 	}
 	return mux
+}
+
+func describe(w http.ResponseWriter, _ *http.Request) (any, error) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(openAPI)
+	return nil, nil
 }
 
 func (c *Center) answer(h handler) http.HandlerFunc {

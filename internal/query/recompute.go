@@ -58,7 +58,7 @@ func (e Engine) recomputed(ctx context.Context, s Selection, how Recompute) iter
 				return Mistake(fmt.Sprintf("task %s of station %s: %v, or choose another task", f.Meta.Summary.Task, f.Meta.Summary.Station, err))
 			}
 			if err := counters[f.Meta.Summary.Station].Add(f); err != nil {
-				return unreadable(f, err)
+				return Mistake(unreadable(f, err).Error()) // such as a plan of too many channels
 			}
 			return nil
 		})
