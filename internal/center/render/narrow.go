@@ -52,12 +52,15 @@ func (s Selection) Of(frames Frames) Frames {
 				c, err = s.cutFor(f.Meta)
 				cuts[f.Meta] = c
 			}
-			if c.meta != nil && (f.Type.FromReceiver() || f.Type == frame.TypeMaxHold) && content.Decode(f) == nil {
+			if err == nil && c.meta != nil && hasBins(f) && content.Decode(f) == nil {
 				content.Levels, content.Bearings, content.Qualities = c.keep(content.Levels), c.keep(content.Bearings), c.keep(content.Qualities)
 				f.Meta = c.meta
 				f.Data, err = content.Append(nil, &c.meta.Settings)
 			}
-			if !c.dropped && (!yield(f, err) || err != nil) {
+			if err != nil {
+				yield(f, err)
+				return
+			} else if !c.dropped && !yield(f, nil) {
 				return
 			}
 		}

@@ -106,9 +106,9 @@ func writeSpectrum(w io.Writer, e Export) error {
 		x, mean, highest, last = append(x, gap), append(mean, gap), append(highest, gap), append(last, gap)
 		bins = bins[segment.Points:]
 	}
-	series := []plot.Series{{Name: "Mean of the " + p.sweepName() + "s", X: x, Y: mean}, {Name: "Max-hold", X: x, Y: highest}, {Name: "Last " + p.sweepName(), X: x, Y: last}}
+	series := []plot.Series{{Name: "Mean of the " + p.sweepName() + "s", X: x, Y: mean}, {Name: "Last " + p.sweepName(), X: x, Y: last}, {Name: "Max-hold", X: x, Y: highest}}
 	if p.pace.sweeps == 1 {
-		series = series[2:]
+		series = series[1:2]
 	}
 	return plot.Chart(w, plot.Lines{Title: p.title(), Subtitle: p.subtitle(), XLabel: label, YLabel: p.levelLabel(), Series: series})
 }
