@@ -49,7 +49,10 @@ func open(cfg *config.Config, host clock.Host, log *slog.Logger) (_ *agent, err 
 	if a.unlock, err = lockDataDir(cfg.DataDir); err != nil {
 		return nil, err
 	}
-	if err = a.openClock(host); err == nil {
+	if err = durable.CheckOwner(cfg.DataDir); err == nil {
+		err = a.openClock(host)
+	}
+	if err == nil {
 		a.recorder, err = newRecorder(cfg, a.clock.Now)
 	}
 	if err == nil {

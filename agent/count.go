@@ -2,9 +2,10 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"rfgate/agent/schedule"
+	"rfgate/agent/config"
 	"rfgate/buffer"
 	"rfgate/internal/backoff"
 	"rfgate/internal/frame"
@@ -25,21 +26,24 @@ const (
 type counting struct {
 	*agent
 	counter *stats.Counter
-	tasks   map[string]schedule.Schedule
+	tasks   map[string]*config.Task
 	mark    buffer.Mark
 
+	// closedUpTo is the time by which periods were last closed, if that is not in the checkpoint.
+	closedUpTo int64
 	saved      time.Time
 	newBytes   int
-	complained bool
+	complained map[string]bool
+	// adding is the Meta of the frame that is being counted.
+	adding *frame.Meta
 }
 
 func (a *agent) count(ctx context.Context) {
-	c := &counting{agent: a, tasks: map[string]schedule.Schedule{}, saved: time.Now()}
-	options := map[string]stats.Options{}
-	for _, t := range a.config.Tasks {
-		options[t.Name], c.tasks[t.Name] = t.Statistics, t.Schedule
+	c := &counting{agent: a, tasks: map[string]*config.Task{}, saved: time.Now(), complained: map[string]bool{}}
+	for i, t := range a.config.Tasks {
+		c.tasks[t.Name] = &a.config.Tasks[i]
 	}
-	c.counter = stats.NewCounter(func(s frame.Summary) stats.Options { return options[s.Task] }, func(f frame.Frame) {
+	c.counter = stats.NewCounter(c.options, func(f frame.Frame) {
 		c.newBytes += len(f.Data)
 		a.queue.Add(f)
 	})
@@ -50,6 +54,10 @@ func (a *agent) count(ctx context.Context) {
 		frames, more := a.queue.Follow(&next)
 		if len(frames) > 0 && !c.awaitFinalTimes(ctx, frames) {
 			return
+		}
+		// A replay does not repeat Advance, and would count a late frame in its period as well as in a row of its own.
+		if slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.Type == frame.TypeData && f.UnixMilli < c.closedUpTo }) {
+			c.checkpoint()
 		}
 		for _, f := range frames {
 			c.add(f)
@@ -89,21 +97,38 @@ func (c *counting) awaitFinalTimes(ctx context.Context, frames []frame.Frame) bo
 }
 
 func (c *counting) add(f frame.Frame) {
-	c.newBytes += len(f.Data)
-	if err := c.counter.Add(f); err != nil && !c.complained {
-		c.complained = true
-		c.log.Warn("a frame is left out of the statistics", "task", f.Meta.Summary.Task, "error", err)
+	c.newBytes, c.adding = c.newBytes+len(f.Data), f.Meta
+	c.complain(f.Meta.Summary.Task, "a frame is left out of the statistics", c.counter.Add(f))
+}
+
+func (c *counting) options(summary frame.Summary) (o stats.Options) {
+	if task := c.tasks[summary.Task]; task != nil {
+		var err error
+		o = task.Statistics
+		o.Threshold, err = task.Threshold.For(stats.LevelUnit(c.adding))
+		c.complain(task.Name, "the measured threshold serves in place of the configured one", err)
+	}
+	return o
+}
+
+func (c *counting) complain(task, message string, err error) {
+	if err != nil && !c.complained[task] {
+		c.complained[task] = true
+		c.log.Warn(message, "task", task, "error", err)
 	}
 }
 
 // idle closes the periods that are over, now that every frame is counted, and waits for more.
 func (c *counting) idle(ctx context.Context, more <-chan struct{}) {
 	settled := c.recorder.now().Add(-lateness)
+	before := c.newBytes
 	c.counter.Stop(func(task string) bool {
-		s, configured := c.tasks[task]
-		return !configured || !s.Until.IsZero() && s.Until.Before(settled)
+		t := c.tasks[task]
+		return t == nil || !t.Schedule.Until.IsZero() && t.Schedule.Until.Before(settled)
 	})
-	c.counter.Advance(settled.UnixMilli())
+	if c.counter.Advance(settled.UnixMilli()); c.newBytes > before {
+		c.closedUpTo = settled.UnixMilli()
+	}
 	select {
 	case <-ctx.Done():
 	case <-more:
@@ -116,7 +141,7 @@ func (c *counting) checkpoint() {
 	if c.saved = time.Now(); c.newBytes == 0 {
 		return
 	}
-	c.newBytes = 0
+	c.newBytes, c.closedUpTo = 0, 0
 	if state, err := c.counter.MarshalBinary(); err == nil {
 		_ = c.queue.SaveCheckpoint(buffer.Checkpoint{Mark: c.mark, State: state}) // the last one still holds, and the queue reports the disk
 	}

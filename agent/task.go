@@ -69,7 +69,7 @@ func (t *task) dueIn(now time.Time) (wait time.Duration, ever bool) {
 		}
 	}
 	opens := s.Opens(earliest)
-	return max(opens.Sub(now), time.Until(t.retryAt)), opens != schedule.Never
+	return max(opens.Sub(now), time.Until(t.retryAt)), !opens.Equal(schedule.Never)
 }
 
 // turn is the least time that a turn or run of the task lasts.

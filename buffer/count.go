@@ -2,8 +2,10 @@ package buffer
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"rfgate/internal/durable"
 	"rfgate/internal/frame"
@@ -38,15 +40,18 @@ func (q *Queue) restoreCheckpoint() error {
 	for _, i := range countedSeries {
 		s := q.series[i]
 		if err != nil {
-			q.restored.Mark[i], q.restored.State = s.Counted, nil
+			q.restored.Mark[i], q.restored.State = s.Followed, nil
 		}
-		s.Counted = q.restored.Mark[i]
-		s.Next, s.followed, s.awaitsCount = max(s.Next, s.Counted), s.Counted, true
+		s.counted, s.followedTime = q.restored.Mark[i], s.Times.From
+		s.Next, s.Followed, s.awaitsCount = max(s.Next, s.counted), s.counted, true
 	}
 	if err != nil && q.restored.Mark != (Mark{}) {
 		q.reportGap(period{q.series[rawSeries].Times.From, q.series[rawSeries].Times.To}, frame.Gap{
 			What: "statistics", Reason: reasonDamaged, Detail: "their saved state was lost, so the periods that were open count fewer sweeps",
 		})
+	}
+	if err != nil { // from now on, a missing checkpoint is a lost one
+		_ = durable.Save(filepath.Join(q.dir, checkpointName), checkpointVersion, q.restored)
 	}
 	return nil
 }
@@ -63,20 +68,31 @@ func (q *Queue) Restored() (c Checkpoint) {
 func (q *Queue) Follow(mark *Mark) ([]frame.Frame, <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for range countedSeries {
-		q.followTurn++ // so that neither series starves the other
-		i := countedSeries[q.followTurn%len(countedSeries)]
-		for s := q.series[i]; mark[i] < s.Next; {
-			frames, next, err := q.read(s, mark[i])
-			if err != nil {
-				q.log.Warn("frames cannot be read, and are left out of the statistics", "error", err)
-			}
-			if mark[i], s.followed = next, next; len(frames) > 0 {
-				return frames, nil
-			}
+	order := []int{rawSeries, localSeries}
+	if q.series[localSeries].followedTime < q.series[rawSeries].followedTime {
+		slices.Reverse(order) // so that the two keep in step
+	}
+	for _, i := range order {
+		if frames := q.follow(q.series[i], &mark[i]); len(frames) > 0 {
+			return frames, nil
 		}
 	}
 	return nil, q.changed
+}
+
+func (q *Queue) follow(s *series, position *uint64) (frames []frame.Frame) {
+	first, missed := *position, period{s.followedTime, s.Times.To}
+	for len(frames) == 0 && *position < s.Next {
+		frames, *position, _ = q.read(s, *position) // what cannot be read is reported below
+	}
+	if len(frames) > 0 {
+		missed.To, s.followedTime = frames[0].UnixMilli, frames[len(frames)-1].UnixMilli
+	}
+	if skipped := *position - first - uint64(len(frames)); skipped > 0 {
+		q.reportGap(missed, frame.Gap{What: "statistics", Reason: reasonUncounted, Detail: fmt.Sprintf("%d frames were gone before they could be counted", skipped)})
+	}
+	s.Followed, q.ledgerIsStale = *position, q.ledgerIsStale || *position > first
+	return frames
 }
 
 // SaveCheckpoint first syncs the statistics that were added, since a later start will not make them again.
@@ -94,7 +110,7 @@ func (q *Queue) SaveCheckpoint(c Checkpoint) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, i := range countedSeries {
-		q.series[i].Counted = c.Mark[i]
+		q.series[i].counted = c.Mark[i]
 	}
 	q.series[localSeries].settle(span{0, c.Mark[localSeries]})
 	q.ledgerIsStale = true
@@ -111,8 +127,8 @@ func (q *Queue) AboutToDrop(mark Mark) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, i := range countedSeries {
-		if s := q.series[i]; q.Stats().NearlyFull && s.fileAt(mark[i]) < min(pressedFiles, s.closedFiles()) {
-			return true
+		if s := q.series[i]; s.closedFiles() > 0 { // the first such is the one that loses files
+			return q.Stats().NearlyFull && s.fileAt(mark[i]) < min(pressedFiles, s.closedFiles())
 		}
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"rfgate/buffer"
 	"rfgate/internal/frame"
@@ -55,12 +56,14 @@ func TestALostCheckpointIsReportedAndNothingIsCountedTwice(t *testing.T) {
 	r.add(10)
 	r.follow(&mark)
 	testkit.Must(t, r.SaveCheckpoint(buffer.Checkpoint{Mark: mark, State: []byte("ten")}))
-	r.add(5)
+	r.add(3)
+	r.follow(&mark) // these may be in a row that was sent since
+	r.add(2)
 	r.close()
 	testkit.Must(t, os.Truncate(r.files("counted.json")[0], 9))
 	r.open()
 	restored := r.Restored()
-	wantSweeps(t, r.follow(&restored.Mark), upTo(10, 15))
+	wantSweeps(t, r.follow(&restored.Mark), upTo(13, 15))
 	testkit.Must(t, r.SaveCheckpoint(restored))
 	if _, gaps := r.drain(); restored.State != nil || len(gaps) != 1 || gaps[0].What != "statistics" {
 		t.Errorf("%+v, %+v", restored, gaps)
@@ -85,4 +88,43 @@ func TestEachShowsWhatIsQueuedAndReleaseRemovesOnlyThat(t *testing.T) {
 	r.Return(sending)
 	sweeps, _ := r.numbers(r.take(1 << 20).Frames)
 	wantSweeps(t, sweeps, upTo(100, 105))
+}
+
+func TestDeliveredFramesThatCannotBeCountedAreReported(t *testing.T) {
+	r := countedRig(t)
+	r.add(50)
+	r.drain()
+	r.close()
+	testkit.Must(t, os.Truncate(r.files("raw-*")[0], 0))
+	r.open()
+	r.add(1)
+	wantSweeps(t, r.follow(&buffer.Mark{}), upTo(50, 51))
+	if _, gaps := r.drain(); len(gaps) != 1 || gaps[0].Reason != "uncounted" || gaps[0].To.Sub(gaps[0].From) != 50*time.Second || r.Stats().Dropped != 0 {
+		t.Errorf("%+v", gaps)
+	}
+}
+
+func TestOnlyTheSeriesThatLosesFilesIsAboutToDrop(t *testing.T) {
+	r := newRig(t, 100_000)
+	r.options.Counted, r.options.MaxBytes = true, buffer.MinMaxBytes
+	r.reopen()
+	for n := range 300 {
+		if r.add(1); n%5 == 0 {
+			r.AddLocal(r.sweeper.Sweep(n))
+			r.End()
+		}
+	}
+	rawCounted := r.End()
+	if rawCounted[2] = 0; !r.AboutToDrop(buffer.Mark{}) || r.AboutToDrop(rawCounted) {
+		t.Errorf("%+v", r.Stats())
+	}
+}
+
+func TestAKillBeforeTheFirstCheckpointCountsEverythingAgain(t *testing.T) {
+	r := countedRig(t)
+	r.add(10)
+	r.follow(&buffer.Mark{})
+	r.reopen()
+	restored := r.Restored()
+	wantSweeps(t, r.follow(&restored.Mark), upTo(0, 10))
 }

@@ -31,8 +31,8 @@ type seriesLedger struct {
 	// Settled is what was delivered or dropped.
 	Settled spans  `json:"settled"`
 	Dropped uint64 `json:"dropped"`
-	// Counted repeats the checkpoint's mark, in case that is lost.
-	Counted uint64 `json:"counted,omitempty"`
+	// Followed is how far the statistics have read. If their checkpoint is lost, they go on from there.
+	Followed uint64 `json:"followed,omitempty"`
 	// Times bound those of the queued frames, for reporting a file that has vanished.
 	Times period `json:"times"`
 }
@@ -76,7 +76,7 @@ func (q *Queue) restore() error {
 	if err := q.restoreCheckpoint(); err != nil {
 		return err
 	}
-	q.series[localSeries].settle(span{0, q.series[localSeries].Counted})
+	q.series[localSeries].settle(span{0, q.series[localSeries].counted})
 	for _, s := range q.series {
 		q.accountForAbsent(s, ledgerErr == nil)
 		s.live = s.Next

@@ -13,6 +13,7 @@ import (
 const (
 	reasonDamaged    = "damaged"
 	reasonQueueFull  = "queue_full"
+	reasonUncounted  = "uncounted"
 	reasonRefused    = "refused"
 	reasonUnwritable = "disk_unwritable"
 )
@@ -43,8 +44,8 @@ func (q *Queue) reportGap(when period, gap frame.Gap) {
 	}
 	gap.From, gap.To = printable(min(when.From, when.To)), printable(max(when.From, when.To))
 	// A full queue drops a file every so often, for as long as the outage lasts.
-	if gap.Reason != q.loggedReason || time.Since(q.loggedLoss) > time.Hour {
-		q.loggedReason, q.loggedLoss = gap.Reason, time.Now()
+	if time.Since(q.logged[gap.Reason]) > time.Hour {
+		q.logged[gap.Reason] = time.Now()
 		q.log.Error("frames were lost; the center gets a gap record of each loss", "what", gap.What, "frames", gap.Frames, "from", gap.From, "to", gap.To, "why", gap.Detail)
 	}
 	q.report(q.options.GapFrame(gap))

@@ -62,10 +62,8 @@ type Queue struct {
 	gaps          records
 	unreported    [][]byte
 	ledgerIsStale bool
-	loggedReason  string
-	loggedLoss    time.Time
+	logged        map[string]time.Time // by reason of loss
 	restored      Checkpoint
-	followTurn    int
 	// owed is how much the files have grown into the disk's reserve. doomed are those dropped but not yet deleted.
 	owed, roomBytes int64
 	doomed          []*file
@@ -114,7 +112,7 @@ func Open(dir string, options Options) (*Queue, error) {
 
 func newQueue(dir string, options Options) *Queue {
 	q := &Queue{
-		dir: dir, options: options, log: options.Log,
+		dir: dir, options: options, log: options.Log, logged: map[string]time.Time{},
 		stop: make(chan struct{}), stopped: make(chan struct{}), changed: make(chan struct{}),
 		series: [...]*series{
 			rawSeries:     {name: "raw", what: "raw frames"},
@@ -222,7 +220,9 @@ func (q *Queue) tidy(saveLedger bool) {
 	done := q.doomed
 	q.doomed = nil
 	for _, s := range q.series {
-		done = append(done, s.removeFinishedFiles()...)
+		for _, f := range s.removeFinishedFiles() {
+			done, q.owed = append(done, f), q.owed-f.size
+		}
 	}
 	if len(done) == 0 && (!saveLedger || !q.ledgerIsStale) {
 		return

@@ -2,8 +2,10 @@ package buffer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"syscall"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	leastReserve, mostReserve = 16 << 20, 1 << 30
 	// maxUnwrittenBytes is what each series may hold in memory while the disk fails.
 	maxUnwrittenBytes = 12 << 20
+	// passingFiles is how far the queue may grow into the reserve.
+	passingFiles = 2
 	// pressedFiles is how many more files may fit when the queue begins to count as nearly full.
 	pressedFiles = 4
 )
@@ -51,12 +55,17 @@ func (q *Queue) makeRoom(grown int64) {
 		q.owed = 0
 	}
 	q.roomBytes = min(underCap, overReserve)
-	for underCap < 0 || q.owed > 0 {
+	// Files that are on their way out need some room too, or a healthy link would lose frames.
+	allowed := passingFiles * q.closeAt()
+	if errors.Is(q.writeErr, syscall.ENOSPC) {
+		allowed = 0
+	}
+	for underCap < 0 || q.owed > allowed {
 		why := "the disk is down to its reserve"
 		if underCap < 0 {
 			why = fmt.Sprintf("the queue has reached its cap of %d MB", q.options.MaxBytes/1e6)
 		}
-		s := q.firstToGo(max(-underCap, q.owed))
+		s := q.firstToGo(max(-underCap, q.owed-allowed))
 		if s == nil {
 			return
 		}

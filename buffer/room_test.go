@@ -74,11 +74,11 @@ func TestWhenOthersFillTheDiskTheQueueKeepsItsSize(t *testing.T) {
 	before := r.bytesOnDisk()
 	r.options.ReserveBytes = 1 << 60
 	r.open()
-	for range 15 {
+	for range 40 {
 		r.add(10)
 		r.End()
 	}
-	if r.close(); r.bytesOnDisk() > before+1<<20 || r.bytesOnDisk() < before-9<<20 {
+	if r.close(); r.bytesOnDisk() > before+9<<20 || r.bytesOnDisk() < before-9<<20 {
 		t.Errorf("%d bytes became %d", before, r.bytesOnDisk())
 	}
 	r.options.ReserveBytes = 0
@@ -136,5 +136,21 @@ func TestLiveFramesAndStatisticsPassTheBacklog(t *testing.T) {
 	sweeps, _ := r.numbers(parcel.Frames)
 	if wantSweeps(t, sweeps[:4], []int{1000, 1001, 0, 1}); parcel.Frames[2].Type != frame.TypeGap {
 		t.Error("the gap record did not go before the backlog")
+	}
+}
+
+func TestWithinTheReserveAHealthyLinkLosesNothing(t *testing.T) {
+	r := newRig(t, 100_000)
+	r.options.ReserveBytes = 1 << 60
+	r.reopen()
+	for range 40 {
+		r.add(10)
+		for r.End(); r.Stats().Queued > 0; {
+			r.Delivered(r.take(1 << 20))
+		}
+		r.Release(buffer.Mark{}) // deletes delivered files, as happens after each commit
+	}
+	if s := r.Stats(); s.Delivered != 400 || s.Dropped != 0 {
+		t.Errorf("%+v", s)
 	}
 }

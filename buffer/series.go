@@ -22,9 +22,11 @@ type series struct {
 	// busy is what is settled, or on its way to the store.
 	busy spans
 
-	// awaitsCount keeps what is settled until the statistics have it. They have read up to followed.
+	// awaitsCount keeps what is settled until a checkpoint has counted it.
 	awaitsCount bool
-	followed    uint64
+	counted     uint64
+	// followedTime is that of the last frame that the statistics read.
+	followedTime int64
 
 	// Frames from live on go ahead of the backlog. commits are those of the last liveWindow.
 	live    uint64
@@ -67,7 +69,7 @@ func (s *series) add(rs records, now time.Time) {
 // flush commits the unwritten records, and returns by how much the files grew.
 func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
 	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool {
-		return s.Settled.covers(r.span) && (!s.awaitsCount || r.End <= s.followed)
+		return s.Settled.covers(r.span) && (!s.awaitsCount || r.End <= s.Followed)
 	})
 	if len(s.unwritten) == 0 {
 		return 0, nil
@@ -174,14 +176,14 @@ func (s *series) removeFiles(from, to int) []*file {
 func (s *series) removeFinishedFiles() (removed []*file) {
 	for _, settled := range s.Settled {
 		if s.awaitsCount {
-			settled.End = min(settled.End, s.Counted)
+			settled.End = min(settled.End, s.counted)
 		}
 		from := sort.Search(len(s.files), func(i int) bool { return s.files[i].First >= settled.First })
 		if to := min(s.fileAt(settled.End), s.closedFiles()); from < to {
 			removed = append(removed, s.removeFiles(from, to)...)
 		}
 	}
-	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) && (!s.awaitsCount || l.End <= s.followed) })
+	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) && (!s.awaitsCount || l.End <= s.Followed) })
 	return removed
 }
 

@@ -76,7 +76,7 @@ func (c Credential) preferring(address string) Credential {
 // Move makes a joined station use another address, once its center has proved to be there.
 func Move(ctx context.Context, dataDir, typedAddress string) (Credential, error) {
 	credential, err := LoadCredential(dataDir)
-	if err != nil {
+	if err = errors.Join(err, durable.CheckOwner(dataDir)); err != nil {
 		return credential, err
 	}
 	_, port, _ := net.SplitHostPort(credential.Addresses[0])
@@ -136,7 +136,7 @@ func pendingToken(code api.JoinCode, dataDir string) (string, error) {
 		return pending.Token, nil
 	}
 	pending = pendingJoin{CodeSHA256: digest, Token: api.Token{Pin: code.Pin, Secret: api.NewSecret()}.String()}
-	if err := durable.MkdirAll(dataDir); err != nil {
+	if err := errors.Join(durable.MkdirAll(dataDir), durable.CheckOwner(dataDir)); err != nil {
 		return "", err
 	}
 	return pending.Token, durable.Save(path, credentialVersion, pending)

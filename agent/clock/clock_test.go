@@ -351,3 +351,32 @@ func TestRunEndsWithItsContext(t *testing.T) {
 	cancel()
 	running.Wait()
 }
+
+func TestALoneEarlyAnswerDoesNotCorrectTheBacklog(t *testing.T) {
+	for _, othersReturn := range []bool{true, false} {
+		first, late := &server{}, []*server{{}, {}}
+		w := newWorld(t, first, late[0], late[1])
+		c := w.open()
+		early := w.take(c, frame.Content{})
+		if othersReturn {
+			first.off.Store(int64(time.Hour))
+		}
+		for _, down := range []bool{true, !othersReturn} {
+			late[0].down.Store(down)
+			late[1].down.Store(down)
+			w.pollAfter(c, 15*time.Second)
+		}
+		w.wantFinal(c, early, frame.ClockNTP)
+	}
+}
+
+func TestASmallStepOfTheServerStaysWithinTheUncertainty(t *testing.T) {
+	s := offBy(-20 * time.Millisecond)
+	w := newWorld(t, s)
+	c := w.open()
+	w.pollAfter(c, 0)
+	s.off.Store(0)
+	w.pollAfter(c, 10*time.Minute)
+	w.skipped.Add(int64(24 * time.Hour))
+	w.wantRight(c, frame.ClockNTP)
+}

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -56,7 +57,7 @@ func (c *Clock) load() error {
 		err := durable.Load(filepath.Join(c.options.Dir, name), stateVersion, &c.corrections)
 		if err == nil {
 			break
-		} else if errors.Is(err, durable.ErrNewer) {
+		} else if errors.Is(err, durable.ErrNewer) || errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}

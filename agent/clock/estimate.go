@@ -101,7 +101,8 @@ func (m *driftMeter) add(s sample, known drift) drift {
 		if elapsed <= 0 {
 			continue
 		}
-		measured := drift{float64(s.Offset-anchor.Offset) / elapsed, float64(s.Error+anchor.Error)/elapsed + wander}
+		// A step of the source within the slack passes for drift, so the error allows for one.
+		measured := drift{float64(s.Offset-anchor.Offset) / elapsed, float64(s.Error+anchor.Error+slack)/elapsed + wander}
 		if math.Abs(measured.Rate)-measured.Error > impossibleDrift || !agree(known.carry(m.anchors[len(m.anchors)-1], s.At), s) {
 			m.anchors = []sample{s} // the source has stepped, which is not drift
 			return drift{Error: unknownDrift}

@@ -15,6 +15,8 @@ import (
 const (
 	// Polls begin shortestPoll apart, and slow down: less so while there is no time at all.
 	shortestPoll, longestPollUnsynced, longestPoll = 2 * time.Second, 32 * time.Second, 128 * time.Second
+	// quorumWait is how long a first sync waits for most of the servers to answer.
+	quorumWait = 12 * time.Second
 	// saveInterval spares the disk, and costs a restart only so much drift.
 	saveInterval = 10 * time.Minute
 	// stepBeyond is how far off the system clock is left, when it is ours to set.
@@ -29,8 +31,8 @@ type poller struct {
 	servers map[string]*source
 	center  *source
 	meter   driftMeter
-	// polled and saved are uptimes, or zero for never.
-	polled, saved time.Duration
+	// These are uptimes, or zero for never.
+	polled, saved, firstAnswer time.Duration
 	// doubtful means that a source has changed its story, and should be asked again soon.
 	doubtful bool
 }
@@ -86,7 +88,7 @@ func (p *poller) poll(ctx context.Context) (doubtful bool) {
 	}
 	asking.Wait()
 	answered := slices.ContainsFunc(sources, func(s *source) bool { return s.err == nil })
-	if _, now := p.votes(sources, d); p.center != nil && (!answered || vote(now) < 0) {
+	if _, now := p.votes(sources, d); p.center != nil && (!answered || vote(now) < 0 || !p.Synced() && 2*len(now) <= len(sources)) {
 		p.center.poll(ctx, p.host, d, tries)
 		sources = append(sources, p.center)
 	}
@@ -133,6 +135,9 @@ func (p *poller) decide(sources []*source, d drift) {
 		return
 	}
 	winner, last := vote(now), p.estimate.Load()
+	if last == nil && !p.mayBeFirst(now, winner, len(sources)) {
+		return
+	}
 	if winner < 0 && last != nil { // what we have believed so far breaks a tie
 		taken, now = append(taken, last.Sample), append(now, d.carry(last.Sample, now[0].At))
 		winner = vote(now)
@@ -154,6 +159,18 @@ func (p *poller) decide(sources []*source, d drift) {
 		p.adopt(taken[winner], d)
 	}
 	p.steer()
+}
+
+// mayBeFirst keeps a lone early answer from correcting the whole backlog before the others can outvote it.
+func (p *poller) mayBeFirst(votes []sample, winner, asked int) bool {
+	if p.firstAnswer == 0 {
+		p.firstAnswer = p.host.Uptime()
+	}
+	centerAgrees := winner >= 0 && slices.ContainsFunc(votes, func(s sample) bool { return s.Server == centerName && agree(s, votes[winner]) })
+	if p.center != nil && errors.Is(p.center.err, ErrNoSource) {
+		asked--
+	}
+	return 2*len(votes) > asked || centerAgrees || p.host.Uptime()-p.firstAnswer >= quorumWait
 }
 
 func (p *poller) adopt(s sample, known drift) {

@@ -62,7 +62,7 @@ func (c checkCommand) Run() error {
 		fmt.Println(`Note: with no task, nothing is measured. "rfgate probe ADDRESS" prints one.`)
 	}
 	for _, task := range cfg.Tasks {
-		if task.Schedule.Opens(time.Now()) == schedule.Never {
+		if task.Schedule.Opens(time.Now()).Equal(schedule.Never) {
 			fmt.Printf("Note: task %s has ended, and will not run.\n", task.Name)
 		}
 	}

@@ -178,3 +178,11 @@ func TestMountAFullCenterMakesTheDataWait(t *testing.T) {
 	}
 	s.wantEachAcceptedFrameOnce(c.rawTables()[s.id], receiver)
 }
+
+func TestMountRootLeavesAnotherUsersFolderAlone(t *testing.T) {
+	c, s := newCenter(t, "embedded"), newStation(t, "s1", "")
+	s.fillQueue(1, 1)
+	testkit.Must(t, os.Chown(filepath.Join(s.dir, "data"), 65534, 65534))
+	wantFailure(t, "sudo -u", "rfgate", "queue", "export", filepath.Join(s.dir, "x.rfx"), "--config", s.config)
+	wantFailure(t, "sudo -u", "rfgate", "join", c.code(s.id), "--config", s.config)
+}

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -142,4 +143,12 @@ func levelReading(meta *frame.Meta) int {
 		}
 	}
 	return found
+}
+
+// LevelUnit is the unit of the levels that are counted in frames with this Meta.
+func LevelUnit(meta *frame.Meta) frame.Unit {
+	if reading := levelReading(meta); reading >= 0 {
+		return cmp.Or(frame.Unit(meta.Settings.Readings[reading].Unit), meta.Settings.Unit, frame.DBUncalibrated)
+	}
+	return meta.Settings.Unit
 }

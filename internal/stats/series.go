@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -100,7 +99,7 @@ func newSeries(c *Counter, source *frame.Meta, options Options) (s *series, err 
 	s = &series{state: state{Options: options}, counter: c, source: source, meta: source}
 	settings := source.Settings
 	if reading := levelReading(source); reading >= 0 {
-		settings.Unit = cmp.Or(frame.Unit(settings.Readings[reading].Unit), settings.Unit, frame.DBUncalibrated)
+		settings.Unit = LevelUnit(source)
 		settings.Points, settings.FrequenciesHz, settings.Readings = 1, []float64{settings.FrequencyHz}, nil
 		settings.StartHz, settings.StopHz = settings.FrequencyHz, settings.FrequencyHz
 		if s.meta, err = frame.NewMeta(source.Summary, settings); err != nil {

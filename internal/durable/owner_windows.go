@@ -1,0 +1,4 @@
+package durable
+
+// CheckOwner has nothing to check on Windows, where new files inherit their folder's rights.
+func CheckOwner(string) error { return nil }
