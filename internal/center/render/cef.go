@@ -112,11 +112,12 @@ func (s *cefSweeps) position() (known *frame.Position, _ error) {
 	// A fix taken during the sweeps outranks an older one: the station may have been carried there.
 	var during *frame.Position
 	for f, err := range s.Positions(start, time.Time{}) {
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if c.Decode(f) != nil || c.Position == nil {
+		case c.Decode(f) != nil || c.Position == nil:
 			continue
-		} else if !s.timeOf(f).Before(end) {
+		case !s.timeOf(f).Before(end):
 			return cmp.Or(during, known, c.Position), nil
 		}
 		during = cmp.Or(during, c.Position)

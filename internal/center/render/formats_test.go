@@ -119,7 +119,8 @@ func TestRangeDropsOtherFrequenciesAndKeepsWhatHasNone(t *testing.T) {
 		return at(t, seconds, frame.Settings{FrequencyHz: hz}, frame.Content{Text: "x"})
 	}
 	var kept []int64
-	for f := range (render.Selection{MinHz: 10, MaxHz: 20}).Of(all(tuned(0, 9), tuned(1, 20), tuned(2, 21), position(t, 3, 1, 1))) {
+	for f, err := range (render.Selection{MinHz: 10, MaxHz: 20}).Of(all(tuned(0, 9), tuned(1, 20), tuned(2, 21), position(t, 3, 1, 1))) {
+		testkit.Must(t, err)
 		kept = append(kept, f.UnixMilli-testkit.Epoch)
 	}
 	if !slices.Equal(kept, []int64{1000, 3000}) {
