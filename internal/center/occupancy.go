@@ -38,8 +38,10 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 	return list(w, r, q, whenEmpty, func(l *listing) error {
 		var curves []curve
 		var heard []string
+		hasChannels := false
 		add := adder(l, func(w query.Window) []cell { return windowCells(w, asked.By == query.Day || asked.By == query.All) })
 		outcome, err := query.New(c.archive).Occupancy(r.Context(), asked, func(w query.Window) error {
+			hasChannels = hasChannels || len(w.Channels) > 0
 			if !slices.Contains(heard, w.Station) {
 				heard = append(heard, w.Station)
 			}
@@ -63,10 +65,13 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 		switch {
 		case err != nil:
 			return err
+		case heard != nil && !hasChannels:
+			l.note("No channel of the plan lies among these frequencies; the band's figure is that of the bins.")
 		case l.lines == 0 && outcome.OutOfRange:
 			whenEmpty = "There are figures, but none for those frequencies. A number with no unit is in Hz."
 			l.note("%s", whenEmpty)
-		case outcome.Unlike:
+		}
+		if outcome.Unlike {
 			l.note("Some stations differ in frequencies, settings, unit, threshold or plan, and are not in one mean.")
 		}
 		if silent := slices.DeleteFunc(slices.Clone(asked.Stations), func(s string) bool { return slices.Contains(heard, s) }); l.lines > 0 && len(silent) > 0 {
