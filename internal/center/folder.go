@@ -31,6 +31,9 @@ var errFolderInUse = errors.New("another rfcenter is serving")
 
 // lockFolder keeps a second center, or a migration, out of a data folder.
 func lockFolder(dir string) (unlock func() error, _ error) {
+	if err := durable.CheckOwner(dir); err != nil {
+		return nil, err
+	}
 	lock := flock.New(filepath.Join(dir, "center.lock"))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ func Migrate(ctx context.Context, dataDir, url string, log *slog.Logger, progres
 	if last.Store != "" && last.Store != embeddedStore && last.Store != url {
 		log.Warn("the center last used another HBase; the frames there stay where they are", "was", last.Store)
 	}
-	return m, saveKeepingOwner(path, serverState{URL: last.URL, Store: url}, info)
+	return m, durable.Save(path, serverVersion, serverState{URL: last.URL, Store: url})
 }
 
 func (m *Migration) copy(ctx context.Context, from *embedded.Store, to *archive.Archive, progress func(Migration)) error {
@@ -94,13 +94,4 @@ func (m *Migration) copy(ctx context.Context, from *embedded.Store, to *archive.
 	}
 	m.Retention, _, err = to.Retention(ctx)
 	return err
-}
-
-// saveKeepingOwner gives the file the owner of another, or after "sudo rfcenter
-// migrate" the center's own account could not read it.
-func saveKeepingOwner(path string, state serverState, like fs.FileInfo) error {
-	if err := durable.Save(path, serverVersion, state); err != nil {
-		return err
-	}
-	return chownLike(path, like)
 }

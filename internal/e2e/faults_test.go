@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -91,6 +94,7 @@ func TestFaults(t *testing.T) {
 			t.Errorf("%s: %+v", v.id, status.Stats)
 		}
 		indexed[v.id] = len(c.frames(v.id))
+		c.wantStatisticsOf(v.id, indexed[v.id])
 	}
 	tables := c.rawTables()
 	for _, v := range victims {
@@ -126,4 +130,29 @@ func (v *victim) costOfKills(arrived map[int]bool) (costs []time.Duration) {
 	}
 	slices.Sort(costs)
 	return costs
+}
+
+// wantStatisticsOf checks that a station's figures hold every stored sweep once, and equal a recomputation.
+func (c *center) wantStatisticsOf(station string, sweeps int) {
+	c.t.Helper()
+	type window struct {
+		Sweeps   int
+		Band     float64
+		Channels []map[string]any
+	}
+	windows := func(flags ...string) (all []window, counted int) {
+		text := run(c.t, append([]string{"rfcenter", "occupancy", "--data", c.dir, "--station", station, "--format", "json"}, flags...)...)
+		for object := range strings.Lines(text) {
+			var w window
+			testkit.Must(c.t, json.Unmarshal([]byte(object), &w))
+			all, counted = append(all, w), counted+w.Sweeps
+		}
+		return all, counted
+	}
+	var own []window
+	var counted int
+	testkit.Eventually(c.t, "the statistics have caught up", func() bool { own, counted = windows(); return counted >= sweeps })
+	if recomputed, _ := windows("--recompute"); counted != sweeps || !reflect.DeepEqual(own, recomputed) {
+		c.t.Errorf("%s: %d of %d sweeps were counted, or the figures differ from a recomputation", station, counted, sweeps)
+	}
 }

@@ -31,7 +31,7 @@ func TestMigrateKeepsEveryFrame(t *testing.T) {
 	frames := []string{"rfcenter", "frames", "--data", c.dir, "--station", s.id, "--type", "all", "--format", "json"}
 	before := run(t, frames...)
 	wantFailure(t, "not a retention", "rfcenter", "retention", "--data", c.dir, "--raw", "")
-	run(t, "rfcenter", "retention", "--data", c.dir, "--raw", "90d", "--statistics", "forever")
+	run(t, "rfcenter", "retention", "--data", c.dir, "--raw", "90d", "--statistics", "forever", "--yes")
 
 	migrate := []string{"rfcenter", "migrate", "--data", c.dir, "--to", storetest.HBaseURL(t)}
 	wantFailure(t, "stop it first", migrate...)
