@@ -15,7 +15,7 @@ demo: build ## a center and three simulated stations
 test: ## everything that needs only Go
 	go test ./...
 
-test-peers: ## against independent programs; needs lxi-tools and chrony
+test-peers: ## against independent programs; needs lxi-tools, chrony and sox
 	go test -tags peers -run Peer ./drivers/analyser/... ./internal/e2e/...
 
 test-mounts: ## power cuts, and full and failing disks, on ext4 images; needs root
@@ -27,7 +27,7 @@ soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes about
 
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/...
-	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'Recording|Outage|Faults|Migrate' ./internal/e2e
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'Recording|Outage|Faults|Migrate|OccupancyComes' ./internal/e2e
 
 hbase: ## a real HBase to try; needs Java 17 and Maven
 	@packaging/hbase/hbase.sh run
