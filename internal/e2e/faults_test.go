@@ -116,11 +116,13 @@ func (v *victim) costOfKills(arrived map[int]bool) (costs []time.Duration) {
 	for number, kill := 0, 0; kill < len(v.kills); kill++ {
 		first := -1
 		for ; number < len(sent) && sent[number].Before(v.kills[kill]); number++ {
-			if !arrived[number] && first < 0 {
+			switch lost := !arrived[number]; {
+			case lost && first < 0:
 				first = number
-			} else if arrived[number] && first >= 0 && kill > 0 && sent[first].Sub(v.kills[kill-1]) < time.Second {
+			case lost || first < 0:
+			case kill > 0 && sent[first].Sub(v.kills[kill-1]) < time.Second:
 				first = -1 // the receiver had not yet noticed the kill before
-			} else if arrived[number] && first >= 0 {
+			default:
 				v.t.Fatalf("sweep %d was lost, though later ones of that run were not", first)
 			}
 		}
