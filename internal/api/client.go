@@ -87,19 +87,20 @@ func (c *Client) Call(ctx context.Context, path string, request, reply any) erro
 
 // Stream copies an answer of any length to out, and returns an error unless it was whole.
 func (c *Client) Stream(ctx context.Context, path string, query url.Values, out io.Writer) (int64, error) {
-	response, err := c.do(ctx, path+"?"+query.Encode(), nil, http.Header{"Te": {"trailers"}})
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	n, err := io.Copy(out, response.Body)
-	if message := response.Trailer.Get(ErrorTrailer); err == nil && message != "" {
-		err = errors.New(message)
-	}
-	if err != nil {
-		return n, fmt.Errorf("the answer is incomplete: %w", err)
-	}
-	return n, nil
+	counted := &countingWriter{Writer: out}
+	_, err := c.Ask(ctx, path, query, nil, counted)
+	return counted.bytes, err
+}
+
+type countingWriter struct {
+	io.Writer
+	bytes int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.bytes += int64(n)
+	return n, err
 }
 
 func (c *Client) do(ctx context.Context, path string, body []byte, header http.Header) (*http.Response, error) {

@@ -92,6 +92,7 @@ func (c *Center) open() (err error) {
 	if c.addresses, err = advertised(c.options.Advertise, c.listener.Addr().(*net.TCPAddr)); err != nil {
 		return err
 	}
+	c.offerBands()
 	return c.openStore()
 }
 

@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // Windows and small Linux systems have no zone files
 
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
 	"rfgate/internal/center/render"
 	"rfgate/internal/frame"
+	"rfgate/internal/query"
 	"rfgate/internal/units"
 )
 
@@ -80,9 +80,8 @@ func breakOff(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func parseFramesRequest(parameters url.Values, now time.Time) (r framesRequest, err error) {
-	zone := parameters.Get("zone")
-	if r.zone, err = time.LoadLocation(zone); err != nil || zone == "Local" { // the center's own, which the asker cannot know
-		return r, fmt.Errorf("there is no zone %q; give an IANA name, such as Asia/Shanghai or UTC", zone)
+	if r.zone, err = query.ParseZone(parameters.Get("zone")); err != nil {
+		return r, fmt.Errorf("zone: %w", err)
 	}
 	if r.query, err = parseQuery(parameters, now, r.zone); err != nil {
 		return r, err
@@ -124,16 +123,6 @@ func parseFrameSelection(parameters url.Values) (s render.Selection, err error) 
 	return s, nil
 }
 
-// parseFrameTime takes a date or time that names no zone as one of the given zone.
-func parseFrameTime(text string, now time.Time, zone *time.Location) (time.Time, error) {
-	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(strings.ToUpper(strings.TrimSpace(text)), "T", " ", 1), zone); err == nil {
-			return t, nil
-		}
-	}
-	return units.ParseTime(text, now)
-}
-
 func parseQuery(parameters url.Values, now time.Time, zone *time.Location) (q archive.Query, err error) {
 	for name := range parameters {
 		if !slices.Contains(frameParameters, name) {
@@ -158,7 +147,7 @@ func parseQuery(parameters url.Values, now time.Time, zone *time.Location) (q ar
 	}
 	for name, t := range map[string]*time.Time{"from": &q.From, "to": &q.To} {
 		if text := parameters.Get(name); text != "" {
-			if *t, err = parseFrameTime(text, now, zone); err != nil {
+			if *t, err = query.ParseTime(text, now, zone); err != nil {
 				return q, fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -212,10 +212,11 @@ func parseMetres(text string) (float64, error) {
 	number, hasUnit := strings.CutSuffix(strings.ToLower(text), "m")
 	number, kilo := strings.CutSuffix(number, "k")
 	v, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if kilo {
+		v *= 1000
+	}
 	if !hasUnit || err != nil || v <= 0 || !query.Number(v).Known() {
 		return 0, errors.New("write a distance above 0 with its unit, such as 50km or 800m")
-	} else if kilo {
-		v *= 1000
 	}
 	return v, nil
 }

@@ -51,7 +51,6 @@ func (c *Center) handlers() map[string]handler {
 }
 
 func (c *Center) routes() http.Handler {
-	c.offerBands()
 	mux := http.NewServeMux()
 	for pattern, h := range c.handlers() {
 		mux.Handle(pattern, c.answer(h))

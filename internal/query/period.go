@@ -71,7 +71,7 @@ func ParseZone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "Local" { // which would be the center's, not the user's
-		return nil, fmt.Errorf("%q is not a time zone; write it like Asia/Shanghai, Europe/Paris or UTC", name)
+		return nil, fmt.Errorf("%q is not a time zone; give an IANA name, such as Asia/Shanghai, Europe/Paris or UTC", name)
 	}
 	return zone, nil
 }
