@@ -2,6 +2,7 @@ package stats_test
 
 import (
 	"fmt"
+	"math"
 	"testing"
 
 	"rfgate/internal/frame"
@@ -88,7 +89,10 @@ func TestNoiseAloneIsFreeFromTheFirstSweep(t *testing.T) {
 			for i := range size[1] {
 				b.sweep(meta, start+int64(i)*1000, sweepOf(size[0], func(int) int16 { return a.level(false) })...)
 			}
-			b.near(fmt.Sprint("occupancy of ", size, " averaged ", averaged), b.sum().Band().Occupancy(), 0, 0.005)
+			// One steady frequency by itself may as well be a carrier, and gets no figure.
+			if got := b.sum().Band().Occupancy(); size[0] > 1 || !math.IsNaN(got) {
+				b.near(fmt.Sprint("occupancy of ", size, " averaged ", averaged), got, 0, 0.005)
+			}
 		}
 	}
 }
@@ -111,7 +115,7 @@ func TestSingleFrequency(t *testing.T) {
 		occupancy float64
 		unsure    bool
 	}{
-		"always on is marked":            {func(int64) bool { return true }, 0, true},
+		"always on is unknown, not free": {func(int64) bool { return true }, math.NaN(), true},
 		"on for whole windows once seen": {func(s int64) bool { return s >= 270 }, 0.9, false},
 		"on at first":                    {func(s int64) bool { return s < 540 }, 0.2, false},
 	} {
@@ -123,7 +127,9 @@ func TestSingleFrequency(t *testing.T) {
 				b.must(b.Add(b.frame(meta, start+s*1000, frame.Content{Readings: []float32{5, float32(a.level(c.on(s))) / 100}})))
 			}
 			sum := b.sum()
-			b.near("occupancy", sum.Band().Occupancy(), c.occupancy, 0.005)
+			if got := sum.Band().Occupancy(); !math.IsNaN(got) || !math.IsNaN(c.occupancy) {
+				b.near("occupancy", got, c.occupancy, 0.005)
+			}
 			if f := sum.Channels[0]; (f.Unsure > 0) != c.unsure || f.FrequencyHz != 121.5e6 || sum.Meta.Settings.Unit != frame.DBMicrovolt {
 				t.Errorf("got %+v in %s", f, sum.Meta.Settings.Unit)
 			}

@@ -29,8 +29,11 @@ func (c *Count) Add(other Count) {
 }
 
 // Occupancy is the busy share, 0 to 1, of the time or, if the samples span none, of
-// the samples. It is NaN if nothing was observed.
+// the samples. It is NaN if nothing was observed, or only a steady level that may be noise or a carrier.
 func (c Count) Occupancy() float64 {
+	if c.Busy == 0 && c.Unsure == c.Observed {
+		return math.NaN()
+	}
 	if c.ObservedMillis > 0 {
 		return float64(c.BusyMillis) / float64(c.ObservedMillis)
 	}
