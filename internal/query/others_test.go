@@ -1,7 +1,10 @@
 package query_test
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -116,6 +119,33 @@ func FuzzParseTime(f *testing.F) {
 		_, _ = query.ParseTime(text, midnight, santiago)
 		if from, to, err := query.ParseMonth(text, santiago); err == nil && !from.Before(to) {
 			t.Errorf("%q lasts from %v to %v", text, from, to)
+		}
+	})
+}
+
+func TestTheReportObservesWhatItCovers(t *testing.T) {
+	eachStore(t, func(t *testing.T, w world) {
+		glance := steady("a", 10*time.Second, 0)
+		glance.Task, glance.Bins = "wide", 40
+		w.count(querytest.Fixed, steady("a", time.Hour, 4), glance)
+		var lines []query.ReportLine
+		bands := []config.Band{{Name: "FM", StartHz: 87.9875e6, StopHz: 88.9875e6}}
+		testkit.Must(t, w.Report(t.Context(), query.Selection{From: midnight, To: midnight.Add(time.Hour)}, bands, into(&lines)))
+		want(t, lines, func(l query.ReportLine) string {
+			return fmt.Sprintf("observed %.2f, covered %v", l.Observed, l.Covered)
+		}, "observed 0.10, covered 1")
+	})
+}
+
+func TestAReportOfTooManyBinsIsRefused(t *testing.T) {
+	eachStore(t, func(t *testing.T, w world) {
+		wide := steady("a", 10*time.Second, 0)
+		wide.Bins = 20_000
+		w.count(querytest.Fixed, wide)
+		bands := slices.Repeat([]config.Band{{Name: "all", StartHz: 1, StopHz: 1e9}}, 500)
+		err := w.Report(t.Context(), query.Selection{From: midnight, To: midnight.Add(time.Hour)}, bands, into(new([]query.ReportLine)))
+		if !errors.As(err, new(query.Mistake)) || !strings.Contains(err.Error(), "fewer bands") {
+			t.Error(err)
 		}
 	})
 }

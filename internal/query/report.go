@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -10,6 +11,12 @@ import (
 	"rfgate/internal/frame"
 	"rfgate/internal/stats"
 )
+
+// maxBinsInBands bounds the bins of a station's report, each counted once for every band
+// that holds it. It has room for the most that can be summed, in four bands each.
+const maxBinsInBands = 4 * maxFiguresInHand
+
+const errTooManyBands Mistake = "the bands hold too many frequencies in all; choose fewer bands, or one task"
 
 // ReportLine is how busy a named band was at a station.
 type ReportLine struct {
@@ -65,11 +72,20 @@ func (e Engine) Report(ctx context.Context, s Selection, bands []config.Band, em
 // cells returns those of each band.
 func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([][]*cell, error) {
 	cells := make([][]*cell, len(bands))
+	held := 0
+	withinLimit := func(time.Time) error {
+		if held > maxBinsInBands {
+			return errTooManyBands
+		}
+		return nil
+	}
 	enter := func(sum *series) {
 		like := likeness(&sum.Occupancy) + sum.Meta.Summary.Antenna
 		for i, band := range bands {
 			p := sum.newPart(Selection{MinHz: band.StartHz, MaxHz: band.StopHz})
-			if len(p.bins) == 0 {
+			if held += 1 + len(p.bins); held > maxBinsInBands {
+				return
+			} else if len(p.bins) == 0 {
 				continue
 			}
 			at := slices.IndexFunc(cells[i], func(c *cell) bool { return c.likeness == like })
@@ -80,7 +96,7 @@ func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([]
 			c.series, c.parts = append(c.series, sum), append(c.parts, p)
 		}
 	}
-	return cells, new(sums).read(e.frames(ctx, s, frame.TypeOccupancy), s, nil, func(window time.Time, touched []*series) {
+	err := new(sums).read(e.frames(ctx, s, frame.TypeOccupancy), s, withinLimit, func(window time.Time, touched []*series) {
 		for _, sum := range touched {
 			if sum.parts == nil {
 				enter(sum)
@@ -90,6 +106,7 @@ func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([]
 			c.endWindow(window, touched)
 		}
 	})
+	return cells, cmp.Or(err, withinLimit(s.To))
 }
 
 func (c *cell) endWindow(window time.Time, touched []*series) {
@@ -110,27 +127,34 @@ func (c *cell) endWindow(window time.Time, touched []*series) {
 func (c *cell) line(s Selection, band config.Band) ReportLine {
 	l := ReportLine{
 		From: s.local(s.From), To: s.local(s.To), Station: s.Stations[0], Band: band.Name, StartHz: band.StartHz, StopHz: band.StopHz,
-		Tasks: []string{}, BusyHour: c.hours.best, Rule: Rule{ThresholdDB: unknown}, Observed: observedShare(c.observedMillis, s.From, s.To),
+		Tasks: []string{}, BusyHour: c.hours.best, Rule: Rule{ThresholdDB: unknown},
 	}
 	var all stats.Figure
 	var seen []stats.Channel
+	var hertzMillis float64
 	for i, sum := range c.series {
 		for _, bin := range c.parts[i].bins {
 			if all.Add(sum.Bins[bin]); sum.Bins[bin].Observed > 0 {
-				seen = append(seen, sum.Bins[bin].Channel)
+				f := &sum.Bins[bin]
+				seen = append(seen, f.Channel)
+				hertzMillis += float64(f.ObservedMillis) * (min(f.FrequencyHz+f.WidthHz/2, band.StopHz) - max(f.FrequencyHz-f.WidthHz/2, band.StartHz))
 			}
 		}
 		l.Tasks, l.Sweeps, l.Rule = append(l.Tasks, sum.Meta.Summary.Task), l.Sweeps+sum.Sweeps, ruleOf(sum.Meta, sum.Threshold, all)
 	}
 	slices.Sort(l.Tasks)
-	l.Tasks, l.Covered = slices.Compact(l.Tasks), covered(seen, band)
+	width, millis := coveredHz(seen, band), c.observedMillis
+	if width > 0 { // a task that watched a part of the covered width has not observed the rest
+		millis = min(millis, int64(math.Round(hertzMillis/width)))
+	}
+	l.Tasks, l.Covered, l.Observed = slices.Compact(l.Tasks), share(width/(band.StopHz-band.StartHz)), observedShare(millis, s.From, s.To)
 	l.Busy, l.Interval = share(all.Occupancy()), interval(all.Occupancy(), min(l.Sweeps, all.Observed))
 	l.Samples, l.Unsure = all.Observed, all.Unsure
 	return l
 }
 
-// covered is the share of a band that lies in any of the bins.
-func covered(bins []stats.Channel, band config.Band) Number {
+// coveredHz is how much of a band lies in any of the bins.
+func coveredHz(bins []stats.Channel, band config.Band) float64 {
 	slices.SortFunc(bins, func(a, b stats.Channel) int { return cmp.Compare(a.FrequencyHz-a.WidthHz/2, b.FrequencyHz-b.WidthHz/2) })
 	width, reached := 0.0, band.StartHz
 	for _, bin := range bins {
@@ -138,5 +162,5 @@ func covered(bins []stats.Channel, band config.Band) Number {
 			width, reached = width+top-max(reached, bin.FrequencyHz-bin.WidthHz/2), top
 		}
 	}
-	return share(width / (band.StopHz - band.StartHz))
+	return width
 }
