@@ -64,16 +64,23 @@ func windowCells(w query.Window, withHour bool) []cell {
 		[]cell{{"observed", "OBSERVED", percent(w.Observed)}, {"sweeps", "SWEEPS", w.Sweeps}}, ruleCells(w.Rule, w.Samples, w.Unsure),
 		[]cell{{"plan", "", w.Plan}, {"clock", "CLOCK", w.Clock}, {"clock_uncertainty_ms", "", w.UncertaintyMillis}})
 	if withHour {
-		return append(cells, hourCells(w.BusyHour)...)
+		cells = append(cells, hourCells(w.BusyHour)...)
 	}
-	return cells
+	return append(cells, recomputedCells(w)...)
+}
+
+func recomputedCells(w query.Window) []cell {
+	if !w.Recomputed {
+		return nil
+	}
+	return []cell{{"recomputed", "RECOMPUTED", true}}
 }
 
 func channelCells(w query.Window, c query.Channel) []cell {
 	w.ThresholdDB = c.ThresholdDB
 	return slices.Concat(sourceCells(w.From, w.To, heardBy(w), w.Task),
 		[]cell{{"frequency_hz", "FREQUENCY", hertz(c.FrequencyHz)}, {"name", "NAME", c.Name}, {"occupancy", "BUSY", percent(c.Occupancy)}},
-		levelCells(c.MinDB, c.MeanDB, c.MaxDB), ruleCells(w.Rule, c.Samples, c.Unsure))
+		levelCells(c.MinDB, c.MeanDB, c.MaxDB), ruleCells(w.Rule, c.Samples, c.Unsure), recomputedCells(w))
 }
 
 func reportCells(l query.ReportLine) []cell {

@@ -26,6 +26,15 @@ const (
 type curve struct {
 	key string
 	plot.Series
+	samples, unsure int64
+}
+
+// label is the name, with the mark that a line of a table has in its own column.
+func (c *curve) label() string {
+	if c.unsure == 0 {
+		return c.Name
+	}
+	return fmt.Sprintf("%s, %s unsure", c.Name, forPeople(percent(float64(c.unsure)/float64(c.samples))))
 }
 
 func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) {
@@ -48,7 +57,10 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 			at := slices.IndexFunc(curves, func(c curve) bool { return c.key == w.Series })
 			if at < 0 && len(curves) < maxCurves {
 				name := fmt.Sprintf("%s, %s to %s", strings.TrimSpace(heardBy(w)+" "+w.Task), forPeople(hertz(w.StartHz)), forPeople(hertz(w.StopHz)))
-				at, curves = len(curves), append(curves, curve{w.Series, plot.Series{Name: name + ", " + w.ThresholdRule}})
+				at, curves = len(curves), append(curves, curve{key: w.Series, Series: plot.Series{Name: name + ", " + w.ThresholdRule}})
+			}
+			if at >= 0 {
+				curves[at].samples, curves[at].unsure = curves[at].samples+w.Samples, curves[at].unsure+w.Unsure
 			}
 			switch {
 			case l.format == "png":
@@ -81,7 +93,7 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 		case l.format == "png" && l.lines == 0:
 			return query.Mistake("there is nothing to draw. " + whenEmpty)
 		case l.format == "png":
-			return l.chart(curves, q.zone)
+			return l.chart(curves, q.zone, asked.Recompute != nil)
 		case l.format == "table" && asked.By != query.All:
 			return l.busyHours(curves, outcome.BusyHours)
 		}
@@ -103,7 +115,7 @@ func (l *listing) busyHours(curves []curve, hours map[string]*query.BusyHour) er
 	err, gap := l.table.Flush(), "\n"
 	for _, c := range curves {
 		if h := hours[c.key]; h != nil && err == nil {
-			_, err = fmt.Fprintf(l.out, "%sBusy hour of %s: %s from %s\n", gap, forPeople(c.Name), forPeople(percent(h.Band)), forPeople(h.From))
+			_, err = fmt.Fprintf(l.out, "%sBusy hour of %s: %s from %s\n", gap, forPeople(c.label()), forPeople(percent(h.Band)), forPeople(h.From))
 			gap = ""
 		}
 	}
@@ -119,11 +131,18 @@ func (c *curve) extend(w query.Window) {
 	c.X, c.Y = append(c.X, from, to), append(c.Y, y, y)
 }
 
-func (l *listing) chart(curves []curve, zone *time.Location) error {
+func (l *listing) chart(curves []curve, zone *time.Location, recomputed bool) error {
 	lines := plot.Lines{Title: "Band occupancy", XLabel: "Time", YLabel: "Occupancy (%)", XIsTime: true, Zone: zone}
+	if recomputed {
+		lines.Title += ", recomputed"
+	}
+	if slices.ContainsFunc(curves, func(c curve) bool { return c.unsure > 0 }) {
+		lines.Subtitle = "Some figures are unsure: noise cannot be told from a steady signal. A fixed threshold settles them."
+		l.note("%s", lines.Subtitle)
+	}
 	highest := 0.0
 	for _, c := range curves {
-		lines.Series = append(lines.Series, c.Series)
+		lines.Series = append(lines.Series, plot.Series{Name: c.label(), X: c.X, Y: c.Y})
 		for _, y := range c.Y {
 			if y > highest {
 				highest = y

@@ -157,3 +157,21 @@ func TestOccupancyThatBreaksOffIsAnError(t *testing.T) {
 	_, err = askFor(t, c.Admin, "occupancy?station=a&by=all")
 	wantRefusal(t, err, http.StatusServiceUnavailable, "of station a")
 }
+
+func TestUnsureAndRecomputedFiguresAreMarkedInEachFormat(t *testing.T) {
+	c := centertest.New(t)
+	carrier := querytest.Run{Station: "a", Task: "fm", From: time.Date(2027, 1, 10, 0, 0, 0, 0, time.UTC), For: time.Hour, Every: time.Minute, Bins: 1, Busy: querytest.Always(1)}
+	sweeps := carrier.Sweeps(t)
+	testkit.Must(t, c.Admin.Call(t.Context(), api.ImportPath, frame.EncodeBatch(append(querytest.Statistics(t, stats.Options{}, sweeps), sweeps...)), new(api.Receipt)))
+	for question, words := range map[string]string{
+		"format=table":                            "measured, 100.0% unsure: 0.0% from",
+		"format=png":                              "cannot be told from a steady signal",
+		"format=table&recompute=true":             "RECOMPUTED",
+		"format=csv&recompute=true":               ",true\r\n",
+		"format=csv&recompute=true&channels=true": ",recomputed\r\n",
+	} {
+		if answer, err := askFor(t, c.Admin, "occupancy?station=a&"+question); err != nil || !strings.Contains(answer, words) {
+			t.Errorf("%s: %v, and no %q in %.600q", question, err, words, answer)
+		}
+	}
+}
