@@ -24,7 +24,7 @@ import (
 )
 
 type framesCommand struct {
-	Station   string   `required:"" placeholder:"ID" help:"The station."`
+	Station   []string `required:"" sep:"none" placeholder:"ID" help:"The station; only one."`
 	Task      string   `help:"Only this task."`
 	Channel   string   `help:"Only this channel of a wideband task, or none."`
 	Function  string   `help:"Only this function, such as FSCAN."`
@@ -50,7 +50,7 @@ func (c framesCommand) Run(ctx context.Context) error {
 		return err
 	}
 	query := url.Values{
-		"station": {c.Station}, "task": {c.Task}, "channel": {c.Channel}, "function": {c.Function}, "type": c.Type,
+		"station": c.Station, "task": {c.Task}, "channel": {c.Channel}, "function": {c.Function}, "type": c.Type,
 		"from": {c.From}, "to": {c.To}, "min": {c.Min}, "max": {c.Max},
 		"summaries": {strconv.FormatBool(c.Summaries)}, "zone": {c.Zone}, "format": {name},
 	}
@@ -64,7 +64,7 @@ func (c framesCommand) Run(ctx context.Context) error {
 			stop := progress.show(!toTerminal && isatty.IsTerminal(os.Stderr.Fd()))
 			written, err := client.Stream(ctx, api.FramesPath, query, progress)
 			if stop(); written == 0 && err == nil {
-				fmt.Fprintf(os.Stderr, "No frames of station %s match.\n", c.Station)
+				fmt.Fprintf(os.Stderr, "No frames of station %s match.\n", c.Station[0])
 			}
 			return err
 		})

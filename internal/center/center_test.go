@@ -181,6 +181,7 @@ func TestBadQueriesNameTheCause(t *testing.T) {
 		"station=s1&type=sound":     "audio",
 		"station=s1&from=yesterday": "2027-01-31",
 		"station=s1&from=2027-02-01&to=2027-01-01":   "before",
+		"station=s1&station=s2":                      "give it once",
 		"station=s1&format=xml":                      "json",
 		"station=s1&form=2027-01-01T00:00:00%2B0800": `"form"`,
 	} {

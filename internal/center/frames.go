@@ -31,7 +31,7 @@ type framesRequest struct {
 }
 
 func (c *Center) frames(w http.ResponseWriter, r *http.Request) (any, error) {
-	request, err := parseFramesRequest(r.URL.Query(), time.Now())
+	request, err := parseFramesRequest(r.URL.RawQuery, time.Now())
 	if err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
@@ -79,7 +79,11 @@ func breakOff(w http.ResponseWriter, r *http.Request, err error) {
 	w.Header().Set(api.ErrorTrailer, err.Error())
 }
 
-func parseFramesRequest(parameters url.Values, now time.Time) (r framesRequest, err error) {
+func parseFramesRequest(rawQuery string, now time.Time) (r framesRequest, err error) {
+	parameters, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return r, err
+	}
 	if r.zone, err = query.ParseZone(parameters.Get("zone")); err != nil {
 		return r, fmt.Errorf("zone: %w", err)
 	}
@@ -124,9 +128,11 @@ func parseFrameSelection(parameters url.Values) (s render.Selection, err error) 
 }
 
 func parseQuery(parameters url.Values, now time.Time, zone *time.Location) (q archive.Query, err error) {
-	for name := range parameters {
+	for name, values := range parameters {
 		if !slices.Contains(frameParameters, name) {
 			return q, fmt.Errorf("there is no parameter %q; use %v", name, frameParameters)
+		} else if len(values) > 1 && name != "type" {
+			return q, givenTooOften(name, values)
 		}
 	}
 	q.Station, q.Task = parameters.Get("station"), parameters.Get("task")

@@ -71,9 +71,13 @@ func (q *question) list(name string) (values []string) {
 func (q *question) text(name string) string {
 	values := q.list(name)
 	if len(values) > 1 {
-		q.refuse("%s is given %d times; give it once", name, len(values))
+		q.refuse("%w", givenTooOften(name, values))
 	}
 	return append(values, "")[0]
+}
+
+func givenTooOften(name string, values []string) error {
+	return fmt.Errorf("%s is given %d times; give it once", name, len(values))
 }
 
 // parameter returns the zero value if it is not given.
