@@ -160,11 +160,11 @@ func TestOccupancyThatBreaksOffIsAnError(t *testing.T) {
 
 func TestUnsureAndRecomputedFiguresAreMarkedInEachFormat(t *testing.T) {
 	c := centertest.New(t)
-	carrier := querytest.Run{Station: "a", Task: "fm", From: time.Date(2027, 1, 10, 0, 0, 0, 0, time.UTC), For: time.Hour, Every: time.Minute, Bins: 1, Busy: querytest.Always(1)}
-	sweeps := carrier.Sweeps(t)
-	testkit.Must(t, c.Admin.Call(t.Context(), api.ImportPath, frame.EncodeBatch(append(querytest.Statistics(t, stats.Options{}, sweeps), sweeps...)), new(api.Receipt)))
+	run := querytest.Run{Station: "a", Task: "fm", From: time.Date(2027, 1, 10, 0, 0, 0, 0, time.UTC), For: time.Hour, Every: time.Minute, Bins: 4, Busy: querytest.Always(1)}
+	sweeps, tooFewBins := run.Sweeps(t), stats.Options{Threshold: stats.Threshold{Rule: stats.Textbook}}
+	testkit.Must(t, c.Admin.Call(t.Context(), api.ImportPath, frame.EncodeBatch(append(querytest.Statistics(t, tooFewBins, sweeps), sweeps...)), new(api.Receipt)))
 	for question, words := range map[string]string{
-		"format=table":                            "measured, 100.0% unsure: 0.0% from",
+		"format=table":                            "textbook + 5 dB, 100.0% unsure: 25.0% from",
 		"format=png":                              "cannot be told from a steady signal",
 		"format=table&recompute=true":             "RECOMPUTED",
 		"format=csv&recompute=true":               ",true\r\n",

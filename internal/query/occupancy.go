@@ -100,7 +100,9 @@ func (r *occupancyRun) endWindow(window time.Time, touched []*series) {
 		if len(stations) > 1 {
 			const whole = 1e12 // gives every window the same weight
 			mean := average(slices.Collect(maps.Values(stations)), func(c stats.Count) Number { return Number(c.Occupancy()) })
-			r.follow(group, window, stats.Count{Observed: 1, ObservedMillis: whole, BusyMillis: int64(math.Round(mean * whole))})
+			if Number(mean).Known() {
+				r.follow(group, window, stats.Count{Observed: 1, ObservedMillis: whole, BusyMillis: int64(math.Round(mean * whole))})
+			}
 		}
 	}
 }

@@ -149,3 +149,16 @@ func TestAReportOfTooManyBinsIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestASteadyLevelHasNoBusyHour(t *testing.T) {
+	eachStore(t, func(t *testing.T, w world) {
+		a, b := steady("a", time.Hour, 1), steady("b", time.Hour, 1)
+		a.Bins, b.Bins = 1, 1
+		w.count(stats.Options{}, a, b)
+		windows, outcome := w.windows(query.OccupancyQuery{Selection: query.Selection{Stations: []string{"a", "b"}}, By: query.All})
+		want(t, windows, func(w query.Window) string { return fmt.Sprint(w.Band, w.BusyHour) }, "NaN <nil>", "NaN <nil>", "NaN <nil>")
+		if len(outcome.BusyHours) > 0 {
+			t.Error(outcome.BusyHours)
+		}
+	})
+}

@@ -129,7 +129,7 @@ func (h *hourFinder) add(window time.Time, count stats.Count) {
 	for _, c := range h.recent {
 		hour.Add(c)
 	}
-	if band := share(hour.Occupancy()); h.best == nil || band > h.best.Band {
+	if band := share(hour.Occupancy()); band.Known() && (h.best == nil || band > h.best.Band) {
 		h.best = &BusyHour{h.next.Add(-time.Hour), h.next, band}
 	}
 }

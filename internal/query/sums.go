@@ -52,7 +52,7 @@ func (s *series) gain(p *part) stats.Count {
 	before := p.counted
 	p.counted = now
 	return stats.Count{
-		Busy: now.Busy - before.Busy, Observed: now.Observed - before.Observed,
+		Busy: now.Busy - before.Busy, Observed: now.Observed - before.Observed, Unsure: now.Unsure - before.Unsure,
 		BusyMillis: now.BusyMillis - before.BusyMillis, ObservedMillis: now.ObservedMillis - before.ObservedMillis,
 	}
 }
