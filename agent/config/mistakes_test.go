@@ -78,6 +78,7 @@ var badFiles = []struct {
 	{"plan without channels", task + "plan = 'fm'\n[[band]]\nname = 'FM'\nstart = '88M'\nstop = '108M'", 10, "give it a spacing"},
 	{"channel outside its band", station + "[[band]]\nname = 'a'\nstart = '88M'\nstop = '108M'\nchannels = ['109M']", 2, "widen start and stop"},
 	{"watched twice", station + "[[watch]]\nfrequency = '1M'\n[[watch]]\nfrequency = '1000k'", 4, "already on line 2"},
+	{"a space as the password", station + "[[receiver]]\nname = 'a'\naddress = 'x'\npassword = ' '", 4, "; use rmtp://"},
 	{"unknown function", strings.Replace(task, "FSCAN", "scan", 1), 7, "FSCAN, IF_DF"},
 	{"unknown detector", task + "detector = 'max'", 10, "average, peak, quasi-peak, rms, sample"},
 	{"priority 10", task + "priority = 10", 10, "from 0 to 9"},

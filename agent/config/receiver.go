@@ -93,5 +93,10 @@ func (d *receiverDraft) withoutPassword(err error) string {
 	if password == "" {
 		return err.Error()
 	}
-	return strings.NewReplacer(strconv.Quote(password), `"..."`, password, "...").Replace(err.Error())
+	text := strings.ReplaceAll(err.Error(), strconv.Quote(password), `"..."`)
+	// Masking a space or a letter wherever it stands would garble the message, and give the password away.
+	if len(password) < 4 || strings.ContainsAny(password, " ;") {
+		return text
+	}
+	return strings.ReplaceAll(text, password, "...")
 }
