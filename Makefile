@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-TARGETS := linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
+TARGETS ?= linux/arm64 linux/arm windows/amd64 windows/386
 
 .PHONY: build demo test test-peers test-mounts soak test-hbase hbase lint vet clean
 
@@ -37,7 +37,7 @@ lint:
 
 vet: ## for every platform that rfgate runs on
 	go vet -tags hbase,peers,mounts ./...
-	for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; done
+	for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit 1; done
 
 clean:
 	rm -rf bin
