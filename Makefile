@@ -21,7 +21,7 @@ test-peers: ## against independent programs; needs lxi-tools, chrony and sox
 test-mounts: ## power cuts, and full and failing disks, on ext4 images; needs root
 	go test -tags mounts -count 1 -run Mount ./internal/e2e/...
 
-soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes about half an hour
+soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes a quarter of an hour
 	RFGATE_FAULTS=1000 packaging/hbase/hbase.sh with go test -tags hbase -count 1 -timeout 2h -v -run TestFaults ./internal/e2e
 	RFGATE_BACKLOG_MB=10000 RFGATE_BACKLOG_OUTAGES=10 go test -count 1 -timeout 2h -v -run TestLargeBacklog ./internal/e2e
 
