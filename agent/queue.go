@@ -81,6 +81,9 @@ type Verification struct {
 func (a *agent) verify(ctx context.Context) (v Verification, err error) {
 	var content frame.Content
 	dropped := a.queue.Stats().Dropped
+	if a.uplink == nil { // the queue was opened for this, and may have met damage already
+		dropped = a.queue.DroppedEarlier()
+	}
 	err = a.queue.Each(a.queue.End(), func(frames []frame.Frame) error {
 		for _, f := range frames {
 			if content.Decode(f) == nil {

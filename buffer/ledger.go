@@ -69,6 +69,9 @@ func (q *Queue) restore() error {
 	for _, s := range q.series {
 		s.seriesLedger = l.Series[s.name]
 		s.busy = slices.Clone(s.Settled)
+		if s != q.series[localSeries] {
+			q.droppedEarlier += s.Dropped
+		}
 		if err := q.restoreFiles(s); err != nil {
 			return err
 		}

@@ -67,6 +67,7 @@ type Queue struct {
 	// owed is how much the files have grown into the disk's reserve. doomed are those dropped but not yet deleted.
 	owed, roomBytes int64
 	doomed          []*file
+	droppedEarlier  uint64
 	// liveOnly counts the parcels in a row that live frames have filled.
 	liveOnly int
 	writeErr error
@@ -136,6 +137,9 @@ func seriesOf(f frame.Frame) int {
 
 // Stats never waits for the disk.
 func (q *Queue) Stats() Stats { return *q.stats.Load() }
+
+// DroppedEarlier is how many frames had been dropped before the queue was opened.
+func (q *Queue) DroppedEarlier() uint64 { return q.droppedEarlier }
 
 // Close commits what was added. No other call may be under way, or follow.
 func (q *Queue) Close() error {

@@ -130,6 +130,7 @@ func TestMountAFullDiskDropsTheOldestAndReportsIt(t *testing.T) {
 	s.until("the disk is written again", func(status agent.Status) bool { return status.DiskError == "" })
 	status := s.drain()
 
+	run(t, "rfgate", "queue", "export", filepath.Join(t.TempDir(), "rest.rfx"), "--config", s.config) // waits for the statistics
 	var reported uint64
 	for _, line := range c.frames(s.id, "--type", "gap") {
 		reported += line.Gap.Frames

@@ -178,6 +178,14 @@ func TestVerifyAndABrokenExport(t *testing.T) {
 	}
 }
 
+func TestVerifyFailsOnAFileThatIsGone(t *testing.T) {
+	s := newStation(t, "s1", "")
+	s.fillQueue(10, 1601)
+	files, _ := filepath.Glob(filepath.Join(s.dir, "data", "queue", "raw-*"))
+	testkit.Must(t, os.Remove(files[0]))
+	wantFailure(t, "10 frames are damaged", "rfgate", "queue", "verify", "--config", s.config)
+}
+
 func TestAClonedOrRestoredFolderOverwritesNothing(t *testing.T) {
 	t.Parallel()
 	original := newNumbered(t, 101, 10*time.Millisecond)

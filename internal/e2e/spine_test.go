@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"rfgate/agent"
 	"rfgate/drivers/scene"
@@ -125,8 +126,8 @@ func TestEveryAcceptedFrameArrivesOnceAfterAnOutage(t *testing.T) {
 		if r.straight {
 			t.Skip("no center is on this route")
 		}
-		sim := start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0", "--rate", "200")
-		c, s := r.install(t, fmTask(sim.line()))
+		receiver := newNumbered(t, 801, 5*time.Millisecond)
+		c, s := r.install(t, fmTask(receiver.address))
 		s.start()
 		s.until("frames flow", func(st agent.Status) bool { return st.Delivered > 100 })
 		c.stop()
@@ -140,14 +141,11 @@ func TestEveryAcceptedFrameArrivesOnceAfterAnOutage(t *testing.T) {
 		}
 		s.until("the agent runs again", func(st agent.Status) bool { return st.Accepted > accepted })
 		c.start()
-		status := s.drain()
-
-		lines, ids := c.frames(s.id, "--type", "all"), map[string]bool{}
-		for _, line := range lines {
-			ids[line.ID] = true
+		if status := s.drain(); status.Dropped != 0 || status.Delivered != status.Accepted {
+			t.Errorf("%+v", status.Stats)
 		}
-		if status.Dropped != 0 || status.Delivered != status.Accepted || len(lines) != int(status.Accepted) || len(ids) != len(lines) {
-			t.Errorf("%d frames, %d distinct, of %+v", len(lines), len(ids), status.Stats)
+		if listed := len(c.frames(s.id)); len(s.wantEachAcceptedFrameOnce(c.rawTables()[s.id], receiver)) != listed {
+			t.Errorf("the index lists %d sweeps", listed)
 		}
 	})
 }
