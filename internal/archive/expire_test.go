@@ -168,6 +168,7 @@ func TestAPassReadsWhatExpiresAndQueriesGoOn(t *testing.T) {
 		write(t, a, minutes(0, 3000, frame.TypeMaxHold)...)
 		cutoff, imported := storetest.Instant(), minutes(0, 6000, frame.TypeData)
 		write(t, a, imported...)
+		time.Sleep(time.Since(start) / 8) // puts the cutoff beyond the survey's margin, however long the tables took to create
 
 		expiry := archive.New(m).Expiry(archive.Raw)
 		pass := func(cutoff time.Time, frames int64, mostRows int) {
