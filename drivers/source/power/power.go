@@ -1,0 +1,16 @@
+// Package power reads a kind of recording.
+package power
+
+import (
+	"errors"
+	"io"
+
+	"rfgate/drivers/source"
+)
+
+// Format reads such files.
+var Format = source.Format{
+	Name:       "power",
+	Recognises: func([]byte) bool { return false },
+	Read:       func(io.Reader, source.File, source.Sink) error { return errors.ErrUnsupported },
+}
