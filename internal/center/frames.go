@@ -84,7 +84,7 @@ func parseFramesRequest(rawQuery string, now time.Time) (r framesRequest, err er
 	if err != nil {
 		return r, err
 	}
-	if r.zone, err = query.ParseZone(parameters.Get("zone")); err != nil {
+	if r.zone, err = units.ParseZone(parameters.Get("zone")); err != nil {
 		return r, fmt.Errorf("zone: %w", err)
 	}
 	if r.query, err = parseQuery(parameters, now, r.zone); err != nil {

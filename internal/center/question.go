@@ -34,7 +34,7 @@ type question struct {
 func (c *Center) newQuestion(w http.ResponseWriter, r *http.Request) *question {
 	q := &question{zone: time.UTC, bands: sync.OnceValues(func() ([]config.Band, error) { return c.bandsFor(w, r) })}
 	q.values, q.err = url.ParseQuery(r.URL.RawQuery)
-	if zone := parameter(q, "zone", query.ParseZone); zone != nil {
+	if zone := parameter(q, "zone", units.ParseZone); zone != nil {
 		q.zone = zone
 	}
 	return q

@@ -23,6 +23,7 @@ import (
 	"rfgate/internal/store"
 	"rfgate/internal/store/storetest"
 	"rfgate/internal/testkit"
+	"rfgate/internal/units"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -91,7 +92,7 @@ func brief(w query.Window) string {
 }
 
 func zone(t *testing.T, name string) *time.Location {
-	z, err := query.ParseZone(name)
+	z, err := units.ParseZone(name)
 	testkit.Must(t, err)
 	return z
 }

@@ -14,6 +14,7 @@ import (
 	"rfgate/internal/query/querytest"
 	"rfgate/internal/stats"
 	"rfgate/internal/testkit"
+	"rfgate/internal/units"
 )
 
 func TestTheReport(t *testing.T) {
@@ -113,7 +114,7 @@ func FuzzParseTime(f *testing.F) {
 	for _, seed := range []string{"2027-01-31", "2027-01-31 08:00", "2h", "2027-01"} {
 		f.Add(seed)
 	}
-	santiago, err := query.ParseZone("America/Santiago")
+	santiago, err := units.ParseZone("America/Santiago")
 	testkit.Must(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = query.ParseTime(text, midnight, santiago)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // Windows and small systems have no zones of their own
 
 	"rfgate/internal/stats"
 	"rfgate/internal/units"
@@ -62,18 +61,6 @@ func (s Selection) period(p Period, t time.Time) (from, to time.Time) {
 func dayStart(year int, month time.Month, day int, zone *time.Location) time.Time {
 	from, _ := Day.around(time.Date(year, month, day, 12, 0, 0, 0, zone))
 	return from
-}
-
-// ParseZone reads the name of a time zone. No name is UTC.
-func ParseZone(name string) (*time.Location, error) {
-	if name = strings.TrimSpace(name); strings.EqualFold(name, "utc") {
-		return time.UTC, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" { // which would be the center's, not the user's
-		return nil, fmt.Errorf("%q is not a time zone; give an IANA name, such as Asia/Shanghai, Europe/Paris or UTC", name)
-	}
-	return zone, nil
 }
 
 // ParseTime is units.ParseTime, but a time or date that names no zone is in this one.
