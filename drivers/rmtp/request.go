@@ -100,6 +100,14 @@ type channelRequest struct {
 // keep any text one ASCII field, and two texts distinct.
 func escape(text string) string { return url.QueryEscape(text) }
 
+// unescape undoes escape, and leaves any other text as it is.
+func unescape(field string) string {
+	if typed, err := url.QueryUnescape(field); err == nil {
+		return typed
+	}
+	return field
+}
+
 func newRequest(task drivers.Task) (request, error) {
 	f, known := functions[task.Function]
 	if !known {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strings"
 	"time"
 
@@ -191,9 +190,7 @@ func heldBy(r result) string {
 
 // plain shows a field as its user typed it, in quotes only if it needs them.
 func plain(field string) string {
-	if typed, err := url.QueryUnescape(field); err == nil {
-		field = typed
-	}
+	field = unescape(field)
 	if quoted := fmt.Sprintf("%.*q", maxQuotedRunes, field); quoted != `"`+field+`"` {
 		return quoted
 	}

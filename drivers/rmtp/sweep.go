@@ -23,6 +23,8 @@ type assembler struct {
 	sweep, emitted drivers.Measurement
 	// filled is the index after the last bin received, and 0 between sweeps.
 	filled int
+	// head are the bins of the sweep's first packet, which no later one changes.
+	head []int16
 	// lastPacket is the time of the packet that brought that bin.
 	lastPacket time.Time
 	rhythm     rhythm
@@ -89,7 +91,11 @@ func (a *assembler) add(p packet, first int, values []byte) error {
 		a.rhythm.lastHead = time.Time{} // or the next period would count two sweeps
 	}
 	a.missUpTo(first)
-	a.filled, a.lastPacket = first+a.store(first, values), p.time
+	end := first + a.store(first, values)
+	if a.filled == 0 {
+		a.head = a.sweep.Levels[first:end]
+	}
+	a.filled, a.lastPacket = end, p.time
 	if a.filled == len(a.sweep.Levels) {
 		return a.flush()
 	}

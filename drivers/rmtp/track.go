@@ -27,6 +27,8 @@ type description struct {
 	readings                    []frame.Reading
 	// conversions bring FIXFQ's values to the units of its readings.
 	conversions []conversion
+	// unitAssumed means that a parameter string stands in for the header, which alone names the unit.
+	unitAssumed bool
 }
 
 func unitOf(kind byte) frame.Unit {
@@ -146,6 +148,10 @@ func (t *track) rebuild() error {
 	if t.stopHz != 0 && math.Abs(t.stopHz-t.axis.StopHz()) > t.axis.StepHz {
 		t.log.Warn("the server's stop frequency disagrees with its start, step and points", "stop_hz", t.stopHz, "last_bin_hz", t.axis.StopHz())
 		setup.Other = map[string]string{"stopfreq": strconv.FormatFloat(t.stopHz, 'f', 0, 64) + "Hz"}
+		maps.Copy(setup.Other, t.plain.Other)
+	}
+	if t.unitAssumed {
+		setup.Other = map[string]string{"unit": "assumed"}
 		maps.Copy(setup.Other, t.plain.Other)
 	}
 	t.setup, t.sound = &setup, &sound
