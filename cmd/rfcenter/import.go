@@ -1,93 +1,130 @@
 package main
 
 import (
-	"bufio"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
+	"rfgate/drivers/source"
+	"rfgate/drivers/source/database"
+	"rfgate/drivers/source/files"
 	"rfgate/internal/api"
+	"rfgate/internal/cli"
 	"rfgate/internal/frame"
+	"rfgate/internal/importer"
+	"rfgate/internal/units"
 )
 
+// statusSkipped is the exit status of an import that ran to its end, but left something out.
+const statusSkipped = 3
+
 type importCommand struct {
-	Files   []string `arg:"" name:"file" type:"existingfile" help:"Files from \"rfgate queue export\", or from a station's queue/refused; - is standard input."`
-	Station string   `placeholder:"ID" help:"The station that the frames must be from."`
-	Rename  bool     `help:"Store the frames as that station's, whatever id they were measured under."`
+	Sources []string `arg:"" name:"source" help:"Recordings, queue exports, folders of them, - for standard input, or a database's mapping (.toml)."`
+	Station string   `placeholder:"ID" help:"The station that measured, if the source does not say."`
+	Rename  bool     `help:"Store the frames as that station's, even if the source names another."`
+	Task    string   `help:"The task to store recordings under (default: the source's own, or import)."`
+	Zone    string   `help:"The zone of times that name none, such as Asia/Shanghai, +08:00 or UTC."`
+	DryRun  bool     `help:"Show how the first frames are read, and store nothing."`
+	Show    int      `default:"10" placeholder:"N" help:"With --dry-run: how many to show."`
 	centerFlags
 }
 
-// importRun counts what became of the frames.
-type importRun struct {
-	importCommand
-	client           *api.Client
-	stored, problems int
-}
-
 func (c importCommand) Run(ctx context.Context) error {
-	if err := frame.CheckName(c.Station); err != nil && (c.Rename || c.Station != "") {
-		return fmt.Errorf("--station: %w", err)
-	}
-	return c.call(func(client *api.Client) (err error) {
-		run := &importRun{importCommand: c, client: client}
-		for i := 0; i < len(c.Files) && err == nil; i++ {
-			err = run.importFile(ctx, c.Files[i])
-		}
-		fmt.Printf("Stored %d frames. Any that were there already have not changed.\n", run.stored)
-		if err == nil && run.problems > 0 {
-			err = fmt.Errorf("%d parts were skipped", run.problems)
-		}
+	imports, err := c.imports()
+	if err != nil {
 		return err
-	})
+	}
+	var total importer.Counts
+	if c.DryRun {
+		for i := 0; i < len(imports) && err == nil; i++ {
+			var counts importer.Counts
+			counts, err = importer.Preview(ctx, imports[i].Source, imports[i].Labels, c.Show, os.Stdout)
+			total.Add(counts)
+		}
+	} else {
+		err = c.call(func(client *api.Client) error { return store(ctx, client, imports, &total) })
+	}
+	switch {
+	case errors.Is(err, source.ErrNoZone):
+		return fmt.Errorf("%w; give it with --zone, such as --zone Asia/Shanghai or --zone UTC", err)
+	case err != nil && ctx.Err() != nil:
+		return errors.New("interrupted; the same command goes on from here")
+	case err == nil && total.Skipped > 0:
+		return cli.WithStatus(statusSkipped, fmt.Errorf("%d parts were skipped", total.Skipped))
+	}
+	return err
 }
 
-func (r *importRun) importFile(ctx context.Context, path string) (err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return err
+// imports has one for each mapping, and one for all files.
+func (c importCommand) imports() (imports []importer.Import, err error) {
+	if err := frame.CheckName(c.Station); err != nil && (c.Rename || c.Station != "") {
+		return nil, fmt.Errorf("--station: %w", err)
+	}
+	if err := frame.CheckName(c.Task); err != nil && c.Task != "" {
+		return nil, fmt.Errorf("--task: %w", err)
+	}
+	var options source.Options
+	if strings.TrimSpace(c.Zone) != "" {
+		if options.Zone, err = units.ParseZone(c.Zone); err != nil {
+			return nil, fmt.Errorf("--zone: %w", err)
 		}
-		defer file.Close()
 	}
-	skip := func(why any) {
-		r.problems++
-		fmt.Fprintf(os.Stderr, "%s: %v\n", path, why)
+	labels := importer.Labels{Station: c.Station, Rename: c.Rename, Task: c.Task}
+	add := func(from source.Source, paths ...string) {
+		digest := sha256.New()
+		fmt.Fprintf(digest, "%#v %q", labels, c.Zone)
+		for _, path := range paths {
+			absolute, _ := filepath.Abs(path) // a position proves itself, so a clash of names does no harm
+			fmt.Fprintf(digest, " %q", absolute)
+		}
+		imports = append(imports, importer.Import{Source: from, Name: fmt.Sprintf("%x", digest.Sum(nil)), Labels: labels})
 	}
-	for frames, err := range frame.ReadFile(bufio.NewReader(file)) {
+	var paths []string
+	for _, path := range c.Sources {
+		if !strings.EqualFold(filepath.Ext(path), ".toml") {
+			paths = append(paths, path)
+			continue
+		}
+		table, err := database.Open(path, options)
 		if err != nil {
-			skip(err)
-			continue
+			return nil, err
 		}
-		if err := r.label(frames); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		var receipt api.Receipt
-		if err := r.client.Call(ctx, api.ImportPath, frame.EncodeBatch(frames), &receipt); err != nil {
-			return fmt.Errorf("%w; running the import again is safe", err)
-		}
-		r.stored += receipt.Stored
-		for _, refusal := range receipt.Refused {
-			skip(refusal.Reason)
-		}
+		add(table, path)
 	}
-	return nil
+	if len(paths) > 0 {
+		recordings, err := files.Open(paths, options)
+		if err != nil {
+			return nil, err
+		}
+		add(recordings, paths...)
+	}
+	return imports, nil
 }
 
-func (r *importRun) label(frames []frame.Frame) (err error) {
-	renamed := map[*frame.Meta]*frame.Meta{}
-	for i, f := range frames {
-		summary := f.Meta.Summary
-		if r.Station == "" || summary.Station == r.Station {
-			continue
-		} else if !r.Rename {
-			return fmt.Errorf("it holds frames of station %q, not %q; leave --station out, or add --rename", summary.Station, r.Station)
-		}
-		if summary.Station = r.Station; renamed[f.Meta] == nil {
-			if renamed[f.Meta], err = frame.NewMeta(summary, f.Meta.Settings); err != nil {
-				return err
-			}
-		}
-		frames[i].Meta = renamed[f.Meta]
+func store(ctx context.Context, client *api.Client, imports []importer.Import, total *importer.Counts) (err error) {
+	display := cli.NewProgress(os.Stderr)
+	for i := 0; i < len(imports) && err == nil; i++ {
+		var counts importer.Counts
+		imports[i].Client, imports[i].Display = client, display
+		counts, err = imports[i].Run(ctx)
+		total.Add(counts)
 	}
-	return nil
+	if err == nil {
+		err = importer.Count(ctx, client, display)
+	}
+	display.Clear()
+	if total.Frames == 0 && err != nil {
+		return err
+	}
+	span := ""
+	if total.Frames > 0 {
+		span = fmt.Sprintf(", from %s to %s", time.UnixMilli(total.First).UTC().Format(time.RFC3339), time.UnixMilli(total.Last).UTC().Format(time.RFC3339))
+	}
+	fmt.Printf("Stored %d frames%s. Skipped %d. Any frames that were there already are not doubled.\n", total.Frames, span, total.Skipped)
+	return err
 }

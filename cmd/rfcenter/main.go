@@ -18,7 +18,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Receive frames and answer queries until stopped."`
 	Station stationCommand `cmd:"" help:"Manage stations."`
 	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
-	Import  importCommand  `cmd:"" help:"Store the frames of a station's export."`
+	Import  importCommand  `cmd:"" help:"Bring in recordings, a database's rows, or a station's export."`
 
 	Occupancy    occupancyCommand    `cmd:"" help:"Print how busy a band and its channels were."`
 	Report       reportCommand       `cmd:"" help:"Print a month's occupancy, by station and named band."`

@@ -4,6 +4,7 @@ package api
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"rfgate/internal/frame"
@@ -63,6 +64,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Temporary reports whether the same request may succeed later.
+func (e *Error) Temporary() bool {
+	return e.Status == http.StatusServiceUnavailable || e.Status == http.StatusTooManyRequests
+}
 
 // Errorf returns an Error with an HTTP status.
 func Errorf(status int, format string, args ...any) *Error {

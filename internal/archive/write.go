@@ -5,11 +5,16 @@ import (
 	"errors"
 
 	"rfgate/internal/frame"
+	"rfgate/internal/store"
 )
 
 // Write stores frames durably, but for those that it refuses for good. After an
 // error, write them again: a frame always makes the same row, so none is doubled.
-func (a *Archive) Write(ctx context.Context, frames []frame.Frame) (refused []frame.Refusal, err error) {
+func (a *Archive) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
+	return a.write(ctx, frames, func([]frame.Frame) []store.Row { return nil })
+}
+
+func (a *Archive) write(ctx context.Context, frames []frame.Frame, lastRows func([]frame.Frame) []store.Row) (refused []frame.Refusal, err error) {
 	good := make([]frame.Frame, 0, len(frames))
 	for i, f := range frames {
 		switch err := f.Check(); {
@@ -22,7 +27,7 @@ func (a *Archive) Write(ctx context.Context, frames []frame.Frame) (refused []fr
 		}
 	}
 	if len(good) > 0 {
-		err = a.store.Put(ctx, frameRows(good), indexRows(good))
+		err = a.store.Put(ctx, frameRows(good), indexRows(good), lastRows(good))
 	}
 	return refused, err
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -19,6 +20,7 @@ import (
 	"rfgate/internal/archive"
 	"rfgate/internal/center/fleet"
 	"rfgate/internal/center/identity"
+	"rfgate/internal/center/recount"
 	"rfgate/internal/durable"
 )
 
@@ -53,6 +55,7 @@ type Center struct {
 	batchRoom  *semaphore.Weighted
 	storeState storeState
 	expirer    expirer
+	recounter  *recount.Recounter
 	closers    []func() error
 }
 
@@ -136,6 +139,7 @@ func (c *Center) Serve(ctx context.Context) error {
 	defer c.serveNTP(ctx)()
 	stopExpiring := c.expire(ctx)
 	c.closers = append(c.closers, func() error { stopExpiring(); return nil })
+	c.inBackground(ctx, c.recounter.Run)
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(c.listener, "", "") }()
 	c.log.Info("serving", "listen", c.listener.Addr().String(), "stations_use", c.addresses, "store", c.options.Store, "data", c.options.DataDir)
@@ -153,4 +157,16 @@ func (c *Center) Serve(ctx context.Context) error {
 		return errors.Join(err, c.close())
 	}
 	return c.close()
+}
+
+// inBackground runs work until the center closes.
+func (c *Center) inBackground(ctx context.Context, work func(context.Context)) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	c.closers = append(c.closers, func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
 }

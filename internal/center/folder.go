@@ -13,6 +13,7 @@ import (
 
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
+	"rfgate/internal/center/recount"
 	"rfgate/internal/durable"
 	"rfgate/internal/store"
 	"rfgate/internal/store/embedded"
@@ -75,6 +76,7 @@ func (c *Center) openStore() (err error) {
 		return err
 	}
 	c.archive = archive.New(s)
+	c.recounter = recount.New(c.archive, c.archive.Write, c.log)
 	c.closers = append(c.closers, s.Close)
 	if last.Store != "" && last.Store != c.options.Store {
 		c.log.Warn("the store has changed; earlier frames stay where they are", "was", last.Store)

@@ -1,6 +1,7 @@
 package center
 
 import (
+	"context"
 	"io"
 	"log/slog"
 	"net/http"
@@ -27,15 +28,13 @@ func (c *Center) takeBatch(w http.ResponseWriter, r *http.Request) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	return c.storeBatch(w, r, credential.MayWriteAs)
+	return c.storeBatch(w, r, credential.MayWriteAs, c.archive.Write)
 }
 
-func (c *Center) importBatch(w http.ResponseWriter, r *http.Request) (any, error) {
-	return c.storeBatch(w, r, func(string) bool { return true })
-}
+type writer func(context.Context, []frame.Frame) ([]frame.Refusal, error)
 
 // storeBatch acknowledges only what the store has durably. It keeps no state, so any batch may come again.
-func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs func(station string) bool) (any, error) {
+func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs func(station string) bool, write writer) (any, error) {
 	size := r.ContentLength
 	if size < 0 {
 		return nil, api.Errorf(http.StatusLengthRequired, "a batch needs a Content-Length")
@@ -56,7 +55,7 @@ func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs f
 			return nil, api.Errorf(http.StatusForbidden, "this credential cannot write as station %q", station)
 		}
 	}
-	refused, err := c.archive.Write(r.Context(), frames)
+	refused, err := write(r.Context(), frames)
 	if r.Context().Err() == nil {
 		c.storeState.note(err, c.log)
 	}

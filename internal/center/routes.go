@@ -28,18 +28,20 @@ var openAPI []byte
 // handlers are by pattern. openapi.json describes each.
 func (c *Center) handlers() map[string]handler {
 	handlers := map[string]handler{
-		"POST " + api.JoinPath:      c.join,
-		"POST " + api.BatchesPath:   c.takeBatch,
-		"GET " + api.TimePath:       c.tellTime,
-		"POST " + api.StationsPath:  c.forAdmin(c.addStation),
-		"POST " + api.ImportPath:    c.forAdmin(c.importBatch),
-		"GET " + api.FramesPath:     c.forAdmin(c.frames),
-		"GET " + api.RetentionPath:  c.forAdmin(c.showRetention),
-		"POST " + api.RetentionPath: c.forAdmin(c.setRetention),
-		"GET " + api.StationsPath:   c.forAdmin(c.stationsWithData),
-		"GET " + api.GapsPath:       c.forAdmin(c.gaps),
-		"GET " + api.PositionsPath:  c.forAdmin(c.positions),
-		"GET " + api.OpenAPIPath:    describe,
+		"POST " + api.JoinPath:           c.join,
+		"POST " + api.BatchesPath:        c.takeBatch,
+		"GET " + api.TimePath:            c.tellTime,
+		"POST " + api.StationsPath:       c.forAdmin(c.addStation),
+		"POST " + api.ImportPath:         c.forAdmin(c.importBatch),
+		"POST " + api.ImportProgressPath: c.forAdmin(c.importProgress),
+		"POST " + api.ImportCountPath:    c.forAdmin(c.importCount),
+		"GET " + api.FramesPath:          c.forAdmin(c.frames),
+		"GET " + api.RetentionPath:       c.forAdmin(c.showRetention),
+		"POST " + api.RetentionPath:      c.forAdmin(c.setRetention),
+		"GET " + api.StationsPath:        c.forAdmin(c.stationsWithData),
+		"GET " + api.GapsPath:            c.forAdmin(c.gaps),
+		"GET " + api.PositionsPath:       c.forAdmin(c.positions),
+		"GET " + api.OpenAPIPath:         describe,
 	}
 	for _, method := range []string{"GET ", "POST "} { // a post brings its own bands
 		handlers[method+api.OccupancyPath] = c.forAdmin(c.occupancy)

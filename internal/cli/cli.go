@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -31,9 +32,20 @@ func Main(name, description string, commands any, vars kong.Vars) {
 		kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
 	if err := command.Run(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		if coder, has := errors.AsType[exitError](err); has {
+			os.Exit(coder.status)
+		}
 		os.Exit(1)
 	}
 }
+
+type exitError struct {
+	error
+	status int
+}
+
+// WithStatus makes an error end the program with another status than 1.
+func WithStatus(status int, err error) error { return exitError{err, status} }
 
 // Printable keeps text from a receiver or a station from steering a terminal.
 func Printable(text string) string {

@@ -64,6 +64,12 @@ func openRow(f frame.Frame, want frame.DataType) (Span, *reader) {
 	return s, r
 }
 
+// SpanOf returns the sweeps behind a row of any kind.
+func SpanOf(f frame.Frame) (Span, error) {
+	span, r := openRow(f, f.Type)
+	return span, r.err
+}
+
 // Method is how a row's figures were made.
 type Method struct {
 	Threshold Threshold
