@@ -16,8 +16,8 @@ import (
 // Format reads CEF files, also several that were joined.
 var Format = source.Format{Name: "CEF", Recognises: recognises, Read: read}
 
-// sweepShape is a time, perhaps after a date, and then a number.
-var sweepShape = regexp.MustCompile(`^"?([\d./-]+["T ,;\t]+)?\d+:\d+[\d:.]*( ?[AP]M)?"? *[,;\t][" ]*[-+−\d,;nN]`)
+// sweepShape is a time, perhaps after a date, and then more fields.
+var sweepShape = regexp.MustCompile(`^"?([\d./-]+["T ,;\t]+)?\d+:\d+[\d:.]*( ?[AP]M)?"? *[,;\t]`)
 
 var numberFirst = regexp.MustCompile(`^"?-?\d`)
 

@@ -20,13 +20,14 @@ import (
 var (
 	// Only these fields are kept, so a header of any length takes no more memory.
 	headerLine = regexp.MustCompile(`(?is)^"?(FileType|LocationName|Latitude|Longitude|FreqStart|FreqStop|AntennaType|FilterBandwidth|` +
-		`LevelUnits|Date|DataPoints|Detector|Note)"?(?:[\s:=,;]+(.*))?$`)
+		`LevelUnits|Date|DataPoints|Detector|Note)"?(?:[\s\p{Zs}:=,;]+(.*))?$`)
 	// vital fields must be there, and must not be repeated with another value.
 	vital = []string{"FreqStart", "FreqStop", "DataPoints", "LevelUnits"}
 
 	exportNote  = regexp.MustCompile(`(?:^Task (.*)\. )?Times are UTC([+-]\d\d:\d\d)?\.`)
 	maxHold     = regexp.MustCompile(`\s*max-hold over (\S+) s$`)
 	sexagesimal = regexp.MustCompile(`^(\d{1,3})[.°: ]+([0-5]?\d)[.': ]+([0-5]?\d(?:[.,]\d+)?)"? ?([NSEW])$`)
+	padding     = strings.NewReplacer("\u00a0", " ", "\x00", "")
 	// The micro sign has several codes, and is a byte of its own in Windows' Western code page.
 	unitSpellings = strings.NewReplacer("µ", "u", "μ", "u", "\xb5", "u", " ", "", "(", "", ")", "", "[", "", "]", "")
 )
@@ -43,7 +44,7 @@ func (h header) get(name string) string { return h[strings.ToLower(name)].value 
 
 // take keeps the first value of a field. Of the notes it keeps the one that states the zone.
 func (h header) take(match [][]byte, line int) error {
-	name, value := strings.ToLower(string(match[1])), string(bytes.TrimSpace(match[2]))
+	name, value := strings.ToLower(string(match[1])), strings.TrimSpace(padding.Replace(string(match[2])))
 	if match[0][0] == '"' || strings.HasPrefix(value, `"`) {
 		value = strings.TrimSpace(strings.ReplaceAll(value, `"`, ""))
 	}

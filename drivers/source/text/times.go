@@ -12,6 +12,7 @@ import (
 var (
 	// A spreadsheet may give a date the time of midnight.
 	numericDate = regexp.MustCompile(`^(\d{1,4})([-/.年]) ?(\d{1,2})[-/.月] ?(\d{1,4})[.日]?(?:[ T]0?0:00(?::00)?)?$`)
+	serialDate  = regexp.MustCompile(`^[45]\d{4}$`)
 	namedDates  = []string{"2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "20060102"}
 )
 
@@ -43,6 +44,9 @@ func (d *Dates) parse(spelt string) (time.Time, error) {
 			if day, err := time.Parse(layout, spelt); err == nil {
 				return day, nil
 			}
+		}
+		if serialDate.MatchString(spelt) {
+			return time.Time{}, unclear("the date %q is a spreadsheet's day number; save dates as YYYY-MM-DD", spelt)
 		}
 		return time.Time{}, fmt.Errorf("%.40q is not a date such as 2027-01-31", spelt)
 	}
