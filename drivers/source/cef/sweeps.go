@@ -137,11 +137,12 @@ func (r *reader) parseTime(f *text.Fields) (date time.Time, clock time.Duration,
 func (s *section) dateOf(clock time.Duration) time.Time {
 	digits := s.date.Add(clock)
 	back := s.digits.Sub(digits)
-	if s.digits.IsZero() {
+	switch {
+	case s.digits.IsZero():
 		return s.date
-	} else if !s.ordered && back < 0 && back+day <= correction {
+	case !s.ordered && back < 0 && back+day <= correction:
 		return s.date.Add(-day) // set back across midnight
-	} else if back <= 0 || !s.ordered && back <= correction {
+	case back <= 0 || !s.ordered && back <= correction:
 		return s.date
 	}
 	trial := s.clock
