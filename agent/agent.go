@@ -64,7 +64,7 @@ func open(cfg *config.Config, host clock.Host, log *slog.Logger) (_ *agent, err 
 		a.unlock()
 		return nil, err
 	}
-	a.recorder.queue = a.queue
+	a.recorder.queue, a.recorder.followed = a.queue, followedQueue{a.queue}
 	return a, nil
 }
 

@@ -26,8 +26,10 @@ const (
 type counting struct {
 	*agent
 	counter *stats.Counter
-	tasks   map[string]*config.Task
-	mark    buffer.Mark
+	// followed has the tasks on files, by name.
+	followed map[string]*followedCount
+	tasks    map[string]*config.Task
+	mark     buffer.Mark
 
 	// closedUpTo is the time by which periods were last closed, if that is not in the checkpoint.
 	closedUpTo int64
@@ -43,10 +45,7 @@ func (a *agent) count(ctx context.Context) {
 	for i, t := range a.config.Tasks {
 		c.tasks[t.Name] = &a.config.Tasks[i]
 	}
-	c.counter = stats.NewCounter(c.options, func(f frame.Frame) {
-		c.newBytes += len(f.Data)
-		a.queue.Add(f)
-	})
+	c.counter, c.followed = c.newCounter(), map[string]*followedCount{}
 	c.restore()
 	defer c.checkpoint()
 	for ctx.Err() == nil {
@@ -56,7 +55,7 @@ func (a *agent) count(ctx context.Context) {
 			return
 		}
 		// A replay does not repeat Advance, and would count a late frame in its period as well as in a row of its own.
-		if slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.Type == frame.TypeData && f.UnixMilli < c.closedUpTo }) {
+		if slices.ContainsFunc(frames, c.isLate) {
 			c.checkpoint()
 		}
 		for _, f := range frames {
@@ -72,13 +71,28 @@ func (a *agent) count(ctx context.Context) {
 	}
 }
 
+func (c *counting) newCounter() *stats.Counter {
+	return stats.NewCounter(c.options, func(f frame.Frame) {
+		c.newBytes += len(f.Data)
+		c.queue.Add(f)
+	})
+}
+
+// isLate reports whether a frame's period may have been closed since the checkpoint.
+func (c *counting) isLate(f frame.Frame) bool {
+	if f.Type == frame.TypeData && isRecorded(f) {
+		return c.followedOf(f.Meta.Summary.Task).closed
+	}
+	return f.Type == frame.TypeData && f.UnixMilli < c.closedUpTo
+}
+
 func (c *counting) restore() {
 	restored := c.queue.Restored()
 	c.mark = restored.Mark
 	if restored.State == nil {
 		return
 	}
-	if err := c.counter.UnmarshalBinary(restored.State); err != nil {
+	if err := c.unmarshal(restored.State); err != nil {
 		now := c.recorder.now()
 		c.recorder.recordGap(c.recorder.station.Summary, frame.Gap{From: now, To: now, What: "statistics", Reason: "damaged", Detail: err.Error()})
 	}
@@ -98,7 +112,13 @@ func (c *counting) awaitFinalTimes(ctx context.Context, frames []frame.Frame) bo
 
 func (c *counting) add(f frame.Frame) {
 	c.newBytes, c.adding = c.newBytes+len(f.Data), f.Meta
-	c.complain(f.Meta.Summary.Task, "a frame is left out of the statistics", c.counter.Add(f))
+	var err error
+	if f.Type == frame.TypeData && isRecorded(f) {
+		err = c.followedOf(f.Meta.Summary.Task).add(f)
+	} else {
+		err = c.counter.Add(f)
+	}
+	c.complain(f.Meta.Summary.Task, "a frame is left out of the statistics", err)
 }
 
 func (c *counting) options(summary frame.Summary) (o stats.Options) {
@@ -129,6 +149,7 @@ func (c *counting) idle(ctx context.Context, more <-chan struct{}) {
 	if c.counter.Advance(settled.UnixMilli()); c.newBytes > before {
 		c.closedUpTo = settled.UnixMilli()
 	}
+	c.closeFollowed()
 	select {
 	case <-ctx.Done():
 	case <-more:
@@ -142,7 +163,10 @@ func (c *counting) checkpoint() {
 		return
 	}
 	c.newBytes, c.closedUpTo = 0, 0
-	if state, err := c.counter.MarshalBinary(); err == nil {
+	for _, fc := range c.followed {
+		fc.closed = false
+	}
+	if state, err := c.marshal(); err == nil {
 		_ = c.queue.SaveCheckpoint(buffer.Checkpoint{Mark: c.mark, State: state}) // the last one still holds, and the queue reports the disk
 	}
 }

@@ -1,11 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
 	"rfgate/agent/config"
 	"rfgate/drivers"
+	"rfgate/drivers/source"
 	"rfgate/internal/frame"
 )
 
@@ -15,6 +17,8 @@ type recorder struct {
 		Add(frame.Frame)
 		AddLocal(frame.Frame)
 	}
+	// followed is the same queue, for receivers that read files.
+	followed drivers.Queue
 	clock    func() (time.Time, frame.Clock)
 	origin   uint64
 	sequence atomic.Uint64
@@ -70,8 +74,14 @@ type taskRecorder struct {
 	*recorder
 	summary frame.Summary
 	upload  config.Upload
-	metas   map[*drivers.Setup]*frame.Meta
+	metas   map[*drivers.Setup]knownMeta
 	scratch []byte
+}
+
+type knownMeta struct {
+	meta *frame.Meta
+	// origin is that of recorded frames.
+	origin uint64
 }
 
 // maxKnownSetups is above the setups that a task has at once, with all its channels.
@@ -83,15 +93,22 @@ func (r *recorder) forTask(task config.Task, receiver config.Receiver) *taskReco
 	summary.Task, summary.Function, summary.Service, summary.Tags = task.Name, part.Function, task.Service, task.Tags
 	summary.Receiver, summary.Antenna = receiver.Name, receiver.Antenna
 	summary.OrderingCenter, summary.Priority = part.Center, part.Priority
-	return &taskRecorder{recorder: r, summary: summary, upload: task.Upload, metas: map[*drivers.Setup]*frame.Meta{}}
+	return &taskRecorder{recorder: r, summary: summary, upload: task.Upload, metas: map[*drivers.Setup]knownMeta{}}
+}
+
+func (t *taskRecorder) frameOf(m *drivers.Measurement) (frame.Frame, error) {
+	if m.Recorded != nil {
+		return t.recordedFrame(m)
+	}
+	known, err := t.metaOf(m)
+	if err != nil {
+		return frame.Frame{}, err
+	}
+	return t.makeFrame(m.Type, known.meta, m.Content, t.scratch)
 }
 
 func (t *taskRecorder) record(m *drivers.Measurement) error {
-	meta, err := t.metaOf(m.Setup)
-	if err != nil {
-		return err
-	}
-	f, err := t.makeFrame(m.Type, meta, m.Content, t.scratch)
+	f, err := t.frameOf(m)
 	if err != nil {
 		return err
 	}
@@ -108,27 +125,36 @@ func (t *taskRecorder) record(m *drivers.Measurement) error {
 func (t *taskRecorder) uploads(m *drivers.Measurement) bool {
 	switch m.Type {
 	case frame.TypeData, frame.TypeResult, frame.TypeDescription, frame.TypeDeviceParameters:
-		return t.upload == config.UploadAll
+		// Bearings have no statistics, and only the files can tell that a task has them.
+		return t.upload == config.UploadAll || m.Recorded != nil && m.Recorded.Function.FindsDirection()
 	}
 	return true
 }
 
-func (t *taskRecorder) metaOf(setup *drivers.Setup) (*frame.Meta, error) {
-	if meta := t.metas[setup]; meta != nil {
-		return meta, nil
+func (t *taskRecorder) metaOf(m *drivers.Measurement) (knownMeta, error) {
+	setup := m.Setup
+	if known, is := t.metas[setup]; is {
+		return known, nil
 	}
 	summary := t.summary
+	if m.Recorded != nil {
+		summary.Function, summary.OrderingCenter = m.Recorded.Function, cmp.Or(m.Recorded.OrderingCenter, summary.OrderingCenter)
+	}
 	summary.Device = setup.Device
 	if setup.Antenna != "" { // the receiver knows best which one it switched to
 		summary.Antenna = setup.Antenna
 	}
 	meta, err := frame.NewMeta(summary, setup.Settings)
 	if err != nil {
-		return nil, err
+		return knownMeta{}, err
+	}
+	known := knownMeta{meta: meta}
+	if m.Recorded != nil {
+		known.origin = source.ID(summary, meta.SettingsJSON, &source.Record{}).Origin
 	}
 	if len(t.metas) >= maxKnownSetups {
 		clear(t.metas)
 	}
-	t.metas[setup] = meta
-	return meta, nil
+	t.metas[setup] = known
+	return known, nil
 }

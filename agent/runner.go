@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type runner struct {
 	pause    *pause
 	log      *slog.Logger
 	skipped  atomic.Uint64
+	// skew is the time of the last fresh record in a file, less the station's.
+	skew atomic.Int64
 
 	// held means that the receiver may have something to get back. After a failed release, the next is at releaseAt.
 	held            bool
@@ -39,9 +42,10 @@ type runner struct {
 	releaseFailures int
 	releaseAt       time.Time
 
-	mu     sync.Mutex // guards what the status shows
-	device string
-	tasks  []*task
+	mu      sync.Mutex // guards what the status shows
+	device  string
+	tasks   []*task
+	trouble error
 }
 
 func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Config, recorder *recorder, log *slog.Logger) (*runner, error) {
@@ -49,12 +53,13 @@ func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Conf
 	for _, t := range cfg.Tasks {
 		if t.Receiver == receiver.Name {
 			status := TaskStatus{Name: t.Name, Function: t.Parts[0].Function, State: stateStarting}
-			r.tasks = append(r.tasks, &task{config: t, recorder: recorder.forTask(t, receiver), patience: firstPatience, status: status})
+			r.tasks = append(r.tasks, &task{config: t, recorder: recorder.forTask(t, receiver), readsFiles: receiver.ReadsFiles(), patience: firstPatience, status: status})
 		}
 	}
 	endpoint := receiver.Endpoint
 	endpoint.Log, endpoint.StateDir = r.log, receiverDir(cfg.DataDir, receiver.Name)
 	endpoint.Skipped = func(bytes int) { r.skipped.Add(uint64(bytes)) }
+	endpoint.Trouble, endpoint.Queue = r.noteTrouble, recorder.followed
 	r.pause = loadPause(endpoint.StateDir, recorder.now)
 	var err error
 	r.receiver, err = driver(endpoint)
@@ -106,7 +111,7 @@ func (r *runner) release() {
 // next returns the due task that has waited longest, or else how long until one is due.
 func (r *runner) next() (next *task, wait time.Duration) {
 	paused, ended := r.pause.check()
-	if ended != nil {
+	if ended != nil && !r.config.ReadsFiles() { // files keep what was measured meanwhile
 		summary := r.recorder.station.Summary
 		summary.Receiver = r.config.Name
 		r.recorder.recordGap(summary, *ended)
@@ -153,6 +158,10 @@ func (r *runner) takeTurn(ctx context.Context, t *task) error {
 	defer watching.Wait()
 	defer end(nil)
 	watching.Go(func() { end(r.watchTurn(ctx, s.Closes(began), t)) })
+	if r.config.ReadsFiles() {
+		err := r.follow(ctx, t)
+		return cmp.Or(context.Cause(ctx), err)
+	}
 	watchdog := time.AfterFunc(t.patience, func() { end(errSilent) })
 	defer watchdog.Stop()
 
@@ -236,6 +245,9 @@ func (r *runner) measured(t *task, m *drivers.Measurement, now time.Time) {
 	r.device = m.Setup.Device
 	t.status.State, t.status.Error, t.status.LastMeasured = stateMeasuring, "", now
 	t.status.Measurements++
+	if m.Recorded != nil {
+		t.status.Function = m.Recorded.Function
+	}
 }
 
 func (r *runner) failed(t *task, err error) {

@@ -113,6 +113,7 @@ func (a *agent) status() Status {
 	for _, r := range a.runners {
 		receiver := r.status()
 		s.Receivers = append(s.Receivers, receiver)
+		s.Problems = append(s.Problems, r.fileProblems(a.clock.Synced())...)
 		for _, t := range receiver.Tasks {
 			if problem, is := taskProblems[t.State]; is {
 				problem.Detail = fmt.Sprintf("%s, task %s: %s", receiver.Name, t.Name, t.Error)

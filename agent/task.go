@@ -40,6 +40,8 @@ var errSilent = errors.New("the receiver is connected but sends no measurements"
 type task struct {
 	config   config.Task
 	recorder *taskRecorder
+	// readsFiles means that a failure leaves no gap, since the files are read later.
+	readsFiles bool
 
 	// Waiting is counted on the process's own clock, and the schedule on the station's time, which may be corrected.
 	waitingSince, retryAt time.Time
@@ -103,7 +105,7 @@ func (t *task) noteFailure(err error) (state string) {
 	}
 	t.failures, t.recoveredAt = t.failures+1, time.Time{}
 	t.retryAt = time.Now().Add(backoff.Delay(t.failures, firstRetry, maxRetry))
-	if t.outage == nil {
+	if t.outage == nil && !t.readsFiles {
 		t.outageSince = since
 		t.outage = &frame.Gap{What: whatMeasurements, Reason: taskProblems[state].Name, Detail: err.Error()}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"rfgate/internal/frame"
@@ -25,6 +26,9 @@ type Endpoint struct {
 	StateDir string
 	// YieldFor is how long an operator must leave the instrument alone before it is used again.
 	YieldFor time.Duration
+	// Zone, which may be nil, is that of the times in files that name none. BaseDir is where a relative path starts.
+	Zone    *time.Location
+	BaseDir string
 
 	// Log is never nil, and already names the receiver.
 	Log *slog.Logger
@@ -33,6 +37,23 @@ type Endpoint struct {
 	Trace func(sent bool, data []byte)
 	// Skipped, if set, is told of bytes from the instrument that made no sense.
 	Skipped func(bytes int)
+	// Trouble, if set, is told of a fault that Measure waits out, and given nil once that is over.
+	Trouble func(error)
+	// Queue, if set, is where the emitted measurements go.
+	Queue Queue
+}
+
+// Queue matters to a receiver whose measurements can wait, and can be had again.
+type Queue interface {
+	// Full reports whether more measurements would push older ones out.
+	Full() bool
+	// Sync returns nil once all that was emitted would outlast a power cut.
+	Sync() error
+}
+
+// ReadsFiles reports whether an address makes the agent read, and upload, files of its own computer.
+func ReadsFiles(address string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(address)), "file:")
 }
 
 // Driver makes a Receiver. It checks the endpoint and touches no instrument, so
@@ -70,6 +91,19 @@ type Measurement struct {
 	Setup *Setup
 	// Content leaves its Clock to the agent.
 	frame.Content
+	// Recorded is nil unless the measurement was read from a file.
+	Recorded *Recorded
+}
+
+// Recorded is what a file says in place of the agent's clock and the task.
+type Recorded struct {
+	Time           time.Time
+	Function       frame.Function
+	OrderingCenter string
+	// Sequence tells apart the measurements of one setup and time, and is the same at every reading.
+	Sequence uint64
+	// Fresh means that it was written just now, and is not part of a backlog.
+	Fresh bool
 }
 
 // Setup is what the instrument reported about itself and its settings.

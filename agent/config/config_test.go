@@ -31,7 +31,7 @@ func (picky) Check(task drivers.Task) error {
 var checks = config.Checks{
 	Driver: func(e drivers.Endpoint) (drivers.Receiver, error) {
 		e.Log.Info("checking")
-		if !strings.HasPrefix(e.Address, "rmtp://") {
+		if !strings.HasPrefix(e.Address, "rmtp://") && !drivers.ReadsFiles(e.Address) {
 			return nil, fmt.Errorf("no protocol for %s with %q; use rmtp://", e.Address, e.Password)
 		}
 		return picky{}, nil

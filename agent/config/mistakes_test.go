@@ -10,10 +10,11 @@ import (
 
 // Each of these continues the one before, and ends on the line noted.
 const (
-	station  = "station = 1\n"                                                        // 1
-	receiver = station + "[[receiver]]\nname = 'rx1'\naddress = 'rmtp://192.0.2.5'\n" // 4
-	bareTask = receiver + "[[task]]\nname = 'fm'\nfunction = 'FSCAN'\n"               // 7
-	task     = bareTask + "start = '88 MHz'\nstop = '108 MHz'\n"                      // 9
+	station  = "station = 1\n"                                                                            // 1
+	receiver = station + "[[receiver]]\nname = 'rx1'\naddress = 'rmtp://192.0.2.5'\n"                     // 4
+	bareTask = receiver + "[[task]]\nname = 'fm'\nfunction = 'FSCAN'\n"                                   // 7
+	task     = bareTask + "start = '88 MHz'\nstop = '108 MHz'\n"                                          // 9
+	followed = station + "[[receiver]]\nname = 'rx1'\naddress = 'file://me@sdr'\n[[task]]\nname = 'fm'\n" // 6
 )
 
 // badFiles have exactly one mistake each.
@@ -23,6 +24,12 @@ var badFiles = []struct {
 	want       string
 }{
 	{"empty file", "", 1, `add a line such as station = "51010001"`},
+	{"function on files", followed + "function = 'FSCAN'", 7, "does not apply to a task on files"},
+	{"hours on files", followed + "hours = '08:00-20:00'", 7, "does not apply to a task on files"},
+	{"two tasks on files", followed + "[[task]]\nname = 'b'", 7, "has a task already"},
+	{"model of files", strings.Replace(followed, "[[task]]", "model = 'generic'\n[[task]]", 1), 5, "does not apply to a receiver that reads files"},
+	{"unknown zone of files", strings.Replace(followed, "[[task]]", "zone = 'CST8'\n[[task]]", 1), 5, "not a time zone"},
+	{"zone of an instrument", receiver + "zone = 'UTC'", 5, "is not file://"},
 	{"empty station", `station = ""`, 1, "give it a name"},
 	{"long station", "station = " + strings.Repeat("1", 97), 1, "shorten it to 96"},
 	{"leading zero", "station = 01010001", 1, `write station = "01010001"`},

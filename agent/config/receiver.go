@@ -2,11 +2,13 @@ package config
 
 import (
 	"log/slog"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"rfgate/drivers"
+	"rfgate/internal/units"
 )
 
 // receiverDraft is a Receiver while it is read.
@@ -14,7 +16,8 @@ type receiverDraft struct {
 	Receiver
 	fields fields
 	// driver is nil if it cannot be asked about tasks.
-	driver drivers.Receiver
+	driver  drivers.Receiver
+	hasTask bool
 }
 
 var receiverSchema = schema[Receiver]{"[[receiver]]", []key[Receiver]{
@@ -24,6 +27,7 @@ var receiverSchema = schema[Receiver]{"[[receiver]]", []key[Receiver]{
 	{"password", `"..."`, secret, func(r *Receiver, v value) { r.Endpoint.Password, _ = v.exact("text") }},
 	{"model", `"generic"`, optional, func(r *Receiver, v value) { r.Endpoint.Model = v.string() }},
 	{"yield", `"10m"`, optional, func(r *Receiver, v value) { r.Endpoint.YieldFor = v.duration() }},
+	{"zone", `"Asia/Shanghai"`, optional, func(r *Receiver, v value) { r.Endpoint.Zone = parsed(v, "text", units.ParseZone) }},
 	{"antenna", `"discone"`, optional, func(r *Receiver, v value) { r.Antenna = v.string() }},
 }}
 
@@ -36,7 +40,7 @@ func (v value) address() string {
 	switch {
 	case ok && address == "":
 		v.refuse("it is empty; write it as in %s", exampleOf(v.key))
-	case mayHoldPassword.MatchString(address) && !devicePath.MatchString(address):
+	case mayHoldPassword.MatchString(address) && !devicePath.MatchString(address) && !drivers.ReadsFiles(address):
 		v.add(v.place, "the address has a login in it; move that to the keys user and password")
 	}
 	return address
@@ -47,6 +51,9 @@ func (s *stationDraft) readReceivers(v value) {
 		draft := &receiverDraft{}
 		draft.Endpoint.ProfileDir, draft.Endpoint.YieldFor = ProfileDir(v.file), DefaultYield
 		draft.fields = receiverSchema.read(v.reader, n, &draft.Receiver)
+		if draft.ReadsFiles() {
+			draft.Endpoint.BaseDir = filepath.Dir(v.file)
+		}
 		s.receivers = append(s.receivers, draft)
 	}
 }
@@ -60,6 +67,7 @@ func (s *stationDraft) finishReceivers(r *reader) map[string]*receiverDraft {
 		} else {
 			s.receiversInDoubt = true
 		}
+		draft.checkFileKeys(r)
 		if r.checks.Driver != nil && draft.fields.has("address") && !draft.fields.doubtful["user"] && !draft.fields.doubtful["password"] {
 			endpoint := draft.Endpoint
 			endpoint.Log = slog.New(slog.DiscardHandler)

@@ -32,7 +32,7 @@ type taskDraft struct {
 var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"name", `"fm"`, required, func(t *taskDraft, v value) { t.Name = v.name() }},
 	{"receiver", `"rx1"`, optional, func(t *taskDraft, v value) { t.Receiver = v.name() }},
-	{"function", `"FSCAN"`, required, func(t *taskDraft, v value) { t.shared.Function = frame.Function(v.word(functions())) }},
+	{"function", `"FSCAN"`, optional, func(t *taskDraft, v value) { t.shared.Function = frame.Function(v.word(functions())) }},
 	{"start", exampleStart, optional, func(t *taskDraft, v value) { t.own.start = v.tuning() }},
 	{"stop", exampleStop, optional, func(t *taskDraft, v value) { t.own.stop = v.tuning() }},
 	{"step", exampleStep, optional, func(t *taskDraft, v value) { t.own.step = v.width() }},
@@ -130,6 +130,13 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 		}
 		r.uniqueName(t.fields, t.Name, lines)
 		receiver := s.receiverOf(r, t, receivers)
+		if receiver != nil && receiver.ReadsFiles() {
+			s.finishFollowed(r, t, receiver)
+			continue
+		}
+		if t.fields.lacks("function") {
+			r.missing(t.fields, taskHeader, "function", knownKeys["function"].example)
+		}
 		t.checkFunctionKeys(r)
 		t.finishSchedule(r, s.zone)
 		t.finishUpload(r)

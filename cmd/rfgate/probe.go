@@ -11,6 +11,7 @@ import (
 
 	"rfgate/agent/config"
 	"rfgate/drivers"
+	"rfgate/drivers/follow"
 	"rfgate/drivers/link"
 	"rfgate/internal/cli"
 	"rfgate/internal/frame"
@@ -35,7 +36,7 @@ func (f traceFlag) openTrace() (*probe.Trace, error) {
 }
 
 type endpointFlags struct {
-	Address  string `arg:"" help:"Such as 192.0.2.5, rmtp://HOST:PORT, scpi://HOST:PORT, /dev/ttyUSB0, COM3 or a VISA string."`
+	Address  string `arg:"" help:"Such as 192.0.2.5, rmtp://HOST:PORT, scpi://HOST:PORT, /dev/ttyUSB0, COM3, a VISA string or file://PATH."`
 	User     string `help:"For an RMTP server that wants a login."`
 	Password string `env:"RFGATE_PASSWORD" help:"The user's password."`
 	Station  string `placeholder:"ID" help:"The station id to give an RMTP server."`
@@ -43,7 +44,7 @@ type endpointFlags struct {
 }
 
 func (f endpointFlags) endpoint() (drivers.Endpoint, error) {
-	if err := link.RefuseLogin(f.Address); err != nil {
+	if err := link.RefuseLogin(f.Address); err != nil && !drivers.ReadsFiles(f.Address) {
 		return drivers.Endpoint{}, err
 	}
 	warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
@@ -62,6 +63,7 @@ type probeCommand struct {
 	Start    hertz         `default:"88 MHz" help:"Where the sweep starts."`
 	Stop     hertz         `default:"108 MHz" help:"Where it stops."`
 	Step     hertz         `default:"25 kHz" help:"The distance between its points; 0 leaves that to the instrument."`
+	Zone     string        `help:"For file://PATH, the zone of the times in the files, such as Asia/Shanghai."`
 	Timeout  time.Duration `default:"2m" help:"When to give up."`
 	configFlag
 }
@@ -92,6 +94,18 @@ func (c probeCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	endpoint.Model, endpoint.ProfileDir = c.Model, config.ProfileDir(c.Config)
+	if c.Zone != "" {
+		if endpoint.Zone, err = units.ParseZone(c.Zone); err != nil {
+			return fmt.Errorf("--zone: %w", err)
+		}
+	}
+	if drivers.ReadsFiles(c.Address) {
+		path, err := follow.Survey(endpoint)
+		if err != nil {
+			return err
+		}
+		c.Address = "file://" + path // station.toml may be in another folder
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("no sweep came within %s; try a narrower range, or a longer --timeout", c.Timeout))
 	defer cancel()
 	var failures error

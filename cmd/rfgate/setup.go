@@ -13,6 +13,7 @@ import (
 
 	"rfgate/agent/config"
 	"rfgate/agent/schedule"
+	"rfgate/drivers/follow"
 	"rfgate/internal/frame"
 	"rfgate/uplink"
 )
@@ -64,6 +65,16 @@ func (c checkCommand) Run() error {
 	for _, task := range cfg.Tasks {
 		if task.Schedule.Opens(time.Now()).Equal(schedule.Never) {
 			fmt.Printf("Note: task %s has ended, and will not run.\n", task.Name)
+		}
+	}
+	for _, receiver := range cfg.Receivers {
+		if !receiver.ReadsFiles() {
+			continue
+		}
+		if _, err := follow.Survey(receiver.Endpoint); err != nil {
+			fmt.Printf("Note: receiver %s has nothing to read yet: %v.\n", receiver.Name, err)
+		} else if receiver.Endpoint.Zone == nil {
+			fmt.Printf("Note: receiver %s has no zone, which RMTP recordings and the CSV of rtl_power need.\n", receiver.Name)
 		}
 	}
 	if _, err := uplink.LoadCredential(cfg.DataDir); cfg.UplinkURL == "" && errors.Is(err, uplink.ErrNotJoined) {

@@ -11,6 +11,7 @@ import (
 	"rfgate/drivers"
 	"rfgate/drivers/analyser"
 	"rfgate/drivers/eb200"
+	"rfgate/drivers/follow"
 	"rfgate/drivers/rmtp"
 	"rfgate/drivers/tinysa"
 )
@@ -35,6 +36,9 @@ var (
 
 // New is the drivers.Driver for every kind of address.
 func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
+	if drivers.ReadsFiles(endpoint.Address) {
+		return follow.New(endpoint)
+	}
 	scheme, _, _ := strings.Cut(endpoint.Address, "://")
 	if driver := protocols[strings.ToLower(scheme)]; driver != nil {
 		return driver(endpoint)
@@ -65,7 +69,7 @@ func New(endpoint drivers.Endpoint) (drivers.Receiver, error) {
 	}
 	if len(d.candidates) == 0 {
 		if !strings.Contains(endpoint.Address, "::") && !slices.Contains([]string{"scpi", "serial"}, strings.ToLower(scheme)) {
-			first = errors.Join(first, errors.New("an RMTP server is rmtp://HOST[:PORT]"))
+			first = errors.Join(first, errors.New("an RMTP server is rmtp://HOST[:PORT], and recordings are file://PATH"))
 		}
 		return nil, errors.New(strings.ReplaceAll(first.Error(), "\n", "; "))
 	}

@@ -41,10 +41,12 @@ const (
 	ClockCenter
 	// ClockImported is the time written in an imported file or database.
 	ClockImported
+	// ClockRecorded is the time written in a file that a station follows.
+	ClockRecorded
 )
 
 func (s ClockSource) String() string {
-	if names := [...]string{"unsynced", "ntp", "center", "imported"}; int(s) < len(names) {
+	if names := [...]string{"unsynced", "ntp", "center", "imported", "recorded"}; int(s) < len(names) {
 		return names[s]
 	}
 	return fmt.Sprintf("source %d", uint8(s))

@@ -61,12 +61,18 @@ func (r Result) Config(endpoint drivers.Endpoint) string {
 	line("name", "rx1")
 	line("address", endpoint.Address)
 	line("model", endpoint.Model)
+	if endpoint.Zone != nil && drivers.ReadsFiles(endpoint.Address) {
+		line("zone", endpoint.Zone.String())
+	}
 	if line("user", endpoint.User); endpoint.Password != "" {
 		text.WriteString("password = \"\"   # type it here\n")
 	}
 	text.WriteString("\n[[task]]\n")
 	line("name", "scan")
 	line("receiver", "rx1")
+	if drivers.ReadsFiles(endpoint.Address) {
+		return text.String()
+	}
 	line("function", string(r.Task.Function))
 	line("start", units.FormatHz(r.Task.StartHz))
 	line("stop", units.FormatHz(r.Task.StopHz))

@@ -11,6 +11,7 @@ import (
 
 	"rfgate/drivers"
 	"rfgate/drivers/registry"
+	"rfgate/drivers/source"
 	"rfgate/internal/frame"
 )
 
@@ -41,6 +42,9 @@ func Addresses(typed string) []string {
 // Sweep takes one sweep of the task's range, and leaves the instrument as it found it.
 // Unless the task names a function, a receiver that refuses FSCAN is tried with WB_FQ.
 func Sweep(ctx context.Context, endpoint drivers.Endpoint, task drivers.Task) (result Result, err error) {
+	if drivers.ReadsFiles(endpoint.Address) {
+		return firstRecorded(ctx, endpoint)
+	}
 	receiver, err := registry.New(endpoint)
 	if err != nil {
 		return result, err
@@ -60,6 +64,24 @@ func Sweep(ctx context.Context, endpoint drivers.Endpoint, task drivers.Task) (r
 		return wideband, nil
 	}
 	return result, err
+}
+
+// firstRecorded reads the first sweep in some files. It keeps no position, so an agent's stays where it is.
+func firstRecorded(ctx context.Context, endpoint drivers.Endpoint) (Result, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	endpoint.StateDir, endpoint.Trouble = "", fail
+	receiver, err := registry.New(endpoint)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := sweep(ctx, receiver, drivers.Task{})
+	if errors.Is(err, source.ErrNoZone) {
+		return result, fmt.Errorf("%w; give it with --zone, such as --zone Asia/Shanghai", source.ErrNoZone)
+	} else if err != nil {
+		return result, cmp.Or(context.Cause(ctx), err)
+	}
+	return result, nil
 }
 
 func sweep(ctx context.Context, receiver drivers.Receiver, task drivers.Task) (result Result, err error) {
