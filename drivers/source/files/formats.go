@@ -8,13 +8,14 @@ import (
 	"errors"
 	"io"
 
+	"rfgate/drivers/rmtp"
 	"rfgate/drivers/source"
 	"rfgate/drivers/source/cef"
 	"rfgate/drivers/source/power"
 )
 
 // Formats are tried in this order. A new kind of file is added here.
-var Formats = []source.Format{cef.Format, power.Format}
+var Formats = []source.Format{rmtp.Recording, cef.Format, power.Format}
 
 // Recognise finds the format of a file from its start.
 func Recognise(head []byte) (source.Format, bool) {
