@@ -131,12 +131,12 @@ func eachNumber(list []byte, take func(float64) error) error {
 	if _, array, bounded := bytes.Cut(list, []byte("]=")); bounded { // PostgreSQL's, if it does not count from 1
 		list = array
 	}
+	separators := []string{";", "|", "\t", ","} // the comma comes last, as it marks decimals beside the others
 	if n := len(list); n >= 2 && (list[0] == '{' && list[n-1] == '}' || list[0] == '[' && list[n-1] == ']') {
-		list = bytes.TrimSpace(list[1 : n-1])
+		list, separators = bytes.TrimSpace(list[1:n-1]), []string{";", ","}
 	}
 	items := bytes.FieldsSeq(list)
-	// The comma comes last, as it marks decimals beside the others.
-	for _, separator := range [...]string{";", "|", "\t", ","} {
+	for _, separator := range separators {
 		if bytes.IndexByte(list, separator[0]) >= 0 {
 			items = bytes.SplitSeq(bytes.TrimSuffix(list, []byte(separator)), []byte(separator))
 			break

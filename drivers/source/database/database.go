@@ -51,7 +51,7 @@ func (d *database) Read(ctx context.Context, position string, sink source.Progre
 	case d.has(fieldLevel):
 		r.shape = &points{reading: r, open: map[string]*gathering{}, axes: map[uint64][]*axis{}}
 	case d.has(fieldRMTP):
-		r.shape = &frames{reading: r, streams: map[uint64]*stream{}}
+		r.shape = &frames{reading: r, streams: map[string]*stream{}}
 	default:
 		r.shape = &sweeps{reading: r}
 	}

@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,8 +32,10 @@ type points struct {
 	gathered int
 	spare    []*gathering
 	// axes are those that each stream has shown, the newest last.
-	axes   map[uint64][]*axis
-	record source.Record
+	axes map[uint64][]*axis
+	// recalled is the stream whose axis is being learnt again.
+	recalled uint64
+	record   source.Record
 }
 
 type point struct {
@@ -159,8 +162,8 @@ func (g *gathering) sweeps() [][]point {
 func (p *points) put(g *gathering, sweep []point, ordinal int, unfinished bool) error {
 	where := func() string { return fmt.Sprintf("the sweep of %s %s", g.station, g.time.Format(time.RFC3339Nano)) }
 	a, stream := g.given, hash([]byte(g.identity))
-	if p.recalled != nil {
-		if p.recalled.Stream == stream && ordinal == 0 {
+	if p.recalling {
+		if p.recalled == stream && ordinal == 0 {
 			return p.remember(stream, axisOf(g.description, sweep))
 		}
 		return nil
@@ -203,4 +206,14 @@ func (p *points) anchors() (anchors []anchor) {
 		}
 	}
 	return anchors
+}
+
+func (p *points) recall(ctx context.Context, from *position, _ string) error {
+	for _, a := range from.Anchors {
+		p.recalled = a.Stream
+		if err := p.readGroups(ctx, p.table.quoted[fieldTime]+" = "+p.table.dialect.parameter, &a.At, fieldTime); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -26,13 +26,10 @@ type position struct {
 	Anchors  []anchor  `json:"anchors,omitempty"`
 }
 
-// anchor is where a stream of rows said something that its later rows rest on.
-// A resumed reading takes those rows first, and puts nothing of them.
+// anchor is the time at which a stream of points showed an axis that its later sweeps may use.
 type anchor struct {
 	Stream uint64 `json:"s"`
 	At     mark   `json:"at"`
-	// Open marks rows that hold part of a sweep which is not yet whole.
-	Open bool `json:"open,omitempty"`
 }
 
 // mark is a cell that outlasts its row.

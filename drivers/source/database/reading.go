@@ -18,6 +18,8 @@ type shape interface {
 	// endGroup says whether the group is settled, so that a later reading need not take it again.
 	endGroup(last bool) (settled bool, err error)
 	anchors() []anchor
+	// recall learns again what it knew at a position. The rows before are those that compare so with it.
+	recall(ctx context.Context, from *position, comparison string) error
 }
 
 // reading is one pass over a table.
@@ -31,8 +33,8 @@ type reading struct {
 	// order is the field by which rows are sorted, and group its value in the current group.
 	order field
 	group mark
-	// recalled, while it is set, is the anchor whose rows are being read again.
-	recalled *anchor
+	// recalling is set while earlier rows are read again, of which nothing is put or reported.
+	recalling bool
 
 	at      position
 	highest float64
@@ -79,7 +81,9 @@ func (r *reading) resume(ctx context.Context, from *position) (comparison string
 		}
 		if rows == try.rows {
 			r.at.Last, r.at.Before, r.at.Through, r.at.First = from.Last.clone(), from.Before, rows, from.First
-			err := r.recall(ctx, from.Anchors)
+			r.recalling = true
+			err := r.shape.recall(ctx, from, try.read)
+			r.recalling = false
 			r.times.resumeAfter(from.Previous)
 			return try.rest, err
 		}
@@ -88,18 +92,22 @@ func (r *reading) resume(ctx context.Context, from *position) (comparison string
 	return "", ctx.Err()
 }
 
-func (r *reading) recall(ctx context.Context, anchors []anchor) error {
-	defer func() { r.recalled = nil }()
-	for i := range anchors {
-		r.recalled, r.group = &anchors[i], anchors[i].At.clone()
-		if err := r.table.rows(ctx, r.table.quoted[r.order]+" = "+r.table.dialect.parameter, &r.group, r.shape.take); err != nil {
-			return err
+// readGroups reads rows that no position is given for, in groups by a field.
+func (r *reading) readGroups(ctx context.Context, condition string, parameter *mark, by field) error {
+	r.group = mark{}
+	err := r.table.rows(ctx, condition, parameter, func() error {
+		if !r.group.is(&r.row[by]) {
+			if _, err := r.shape.endGroup(false); err != nil {
+				return err
+			}
+			r.group.set(&r.row[by])
 		}
-		if _, err := r.shape.endGroup(false); err != nil {
-			return err
-		}
+		return r.shape.take()
+	})
+	if err == nil {
+		_, err = r.shape.endGroup(false)
 	}
-	return nil
+	return err
 }
 
 // rowsPerEstimate spares most rows the work of telling how far the reading is.
@@ -147,20 +155,12 @@ func (r *reading) readInOrder(ctx context.Context, condition string, after *mark
 
 // readUnordered takes the rows with NULL in the ordering column. No position covers them.
 func (r *reading) readUnordered(ctx context.Context) error {
-	condition, when := r.table.quoted[r.order]+" IS NULL", &r.row[fieldTime]
+	condition := r.table.quoted[r.order] + " IS NULL"
 	if r.table.has(fieldTime) {
 		condition += " ORDER BY " + r.table.quoted[fieldTime]
 	}
-	r.times.sorted, r.group = true, mark{}
-	return r.table.rows(ctx, condition, nil, func() error {
-		if !r.group.is(when) {
-			r.group.set(when)
-			if _, err := r.shape.endGroup(false); err != nil {
-				return err
-			}
-		}
-		return r.shape.take()
-	})
+	r.times.sorted = true
+	return r.readGroups(ctx, condition, nil, fieldTime)
 }
 
 // magnitude is a number that grows with the ordering column, or 0.
@@ -196,7 +196,7 @@ func (r *reading) skip(why error) error {
 	switch {
 	case errors.Is(why, source.ErrNoZone) && r.table.columns[fieldZone] == "":
 		return fmt.Errorf("%s: %w", r.where(), why)
-	case r.recalled != nil:
+	case r.recalling:
 		return nil
 	case errors.Is(why, source.ErrNoZone):
 		why = errors.New("it names no zone")

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"context"
 	"fmt"
 	"hash/crc32"
 
@@ -89,3 +90,5 @@ func (s *sweeps) endGroup(bool) (bool, error) {
 }
 
 func (s *sweeps) anchors() []anchor { return nil }
+
+func (s *sweeps) recall(context.Context, *position, string) error { return nil }
