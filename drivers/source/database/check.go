@@ -26,11 +26,12 @@ func (m *mapping) check(refuse config.Refuse) {
 	if m.count(fieldLatitude, fieldLongitude) == 1 {
 		refuse("", "a position needs both latitude and longitude; add the other")
 	}
-	if m.count(fieldLevels, fieldLevel, fieldRMTP) != 1 {
+	switch {
+	case m.count(fieldLevels, fieldLevel, fieldRMTP) != 1:
 		refuse("", "give one of levels_column, for a sweep per row, level_column, for a point per row, and rmtp_column, for RMTP frames")
-	} else if m.has(fieldRMTP) {
+	case m.has(fieldRMTP):
 		m.checkFrames(refuse)
-	} else {
+	default:
 		m.checkLevels(refuse)
 		m.checkFrequencies(refuse)
 	}

@@ -103,8 +103,8 @@ func testClocksGoBack(_ *testing.T, r rig) {
 }
 
 func testColumns(t *testing.T, r rig) {
-	r.table("`order` INT, `Mess Zeit` DATETIME, tz TEXT, st CHAR(8), job TEXT, fn TEXT, u TEXT, a FLOAT, b DECIMAL(9,3), bw INT, lat DOUBLE, lon DOUBLE, v TEXT",
-		[]any{1, morning, "Asia/Tokyo", "成都", "fm", "wb_fq", "DBM", 88.1, "88.3", 100, 30.5, -104.25, "1,2,3"})
+	r.table("`order` INT, `Mess Zeit` DATETIME, tz TEXT, st CHAR(8), job TEXT, fn TEXT, u TEXT, a FLOAT, b DECIMAL(9,4), bw INT, lat DOUBLE, lon DOUBLE, v TEXT",
+		[]any{1, morning, "Asia/Tokyo", "成都", "fm", "wb_fq", "DBM", 145.0125, "145.2125", 100, 30.5, -104.25, "1,2,3"})
 	mapping := "query = '''SELECT * FROM t -- all\n;'''\nfrequency_unit = 'MHz'\nrbw_unit = 'kHz'\nantenna = 'whip'\n"
 	for pair := range strings.SplitSeq("key=ORDER,time=mess zeit,zone=tz,station=st,task=job,function=fn,unit=u,start=a,stop=b,rbw=bw,latitude=lat,longitude=lon,levels=v", ",") {
 		mapping += strings.Replace(pair, "=", "_column = '", 1) + "'\n"
@@ -115,7 +115,7 @@ func testColumns(t *testing.T, r rig) {
 		got = append(got, fmt.Sprintln(x.Time.UTC(), x.Station, x.Task, x.Function, s.Unit, s.StartHz, s.StepHz, s.RBWHz, s.Antenna, *x.Position))
 		return nil
 	}}))
-	r.want(got, "2024-02-29 23:00:00 +0000 UTC 成都 fm WB_FQ dBm 8.81e+07 100000 100000 whip {30.5 -104.25}\n")
+	r.want(got, "2024-02-29 23:00:00 +0000 UTC 成都 fm WB_FQ dBm 1.450125e+08 100000 100000 whip {30.5 -104.25}\n")
 	r.wantError(r.try(sweeps, "", &sink{}), `key_column: there is no column "ID"; use one of order, Mess Zeit, tz`)
 }
 

@@ -41,9 +41,15 @@ func (t *table) run(ctx context.Context, statement string, parameter *mark, use 
 			return t.failure("cannot set up the session", err)
 		}
 	}
-	rows, err := tx.QueryContext(ctx, statement, parameters...)
+	const refused = "the database refuses to read the table or query"
+	prepared, err := tx.PrepareContext(ctx, statement) // or MySQL would round a FLOAT to six digits
 	if err != nil {
-		return t.failure("the database refuses to read the table or query", err)
+		return t.failure(refused, err)
+	}
+	defer prepared.Close()
+	rows, err := prepared.QueryContext(ctx, parameters...)
+	if err != nil {
+		return t.failure(refused, err)
 	}
 	defer rows.Close()
 	if err := use(rows); err != nil {
