@@ -95,6 +95,8 @@ type Settings struct {
 	Polarization string  `json:"polarization,omitempty"`
 	Demodulation string  `json:"demodulation,omitempty"`
 
+	// HopPoints, if set, means that the sweep is joined from tunings of so many points, each weaker at its edges.
+	HopPoints int `json:"hop_points,omitempty"`
 	// MaxHoldSeconds, if set, means that each level is the highest of all sweeps in
 	// so long a time, from the frame's own on.
 	MaxHoldSeconds float64 `json:"max_hold_s,omitempty"`

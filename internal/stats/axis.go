@@ -26,11 +26,13 @@ type axis struct {
 	segments []frame.Segment
 	// group is the number of points in a bin.
 	group int
-	bins  []Channel
+	// hopPoints is that of the settings.
+	hopPoints int
+	bins      []Channel
 }
 
 func newAxis(settings *frame.Settings) (axis, error) {
-	a := axis{segments: settings.Axis(), group: max(1, ceilDiv(settings.Points, fullResolution))}
+	a := axis{segments: settings.Axis(), group: max(1, ceilDiv(settings.Points, fullResolution)), hopPoints: settings.HopPoints}
 	a.bins = make([]Channel, 0, settings.Points/a.group)
 	for _, s := range a.segments {
 		if len(a.bins)+ceilDiv(s.Points, a.group) > maxBins {

@@ -43,6 +43,8 @@ type zone struct {
 	bins []int32
 	// wide zones find their noise beside the signals, and narrow ones between them in time.
 	wide bool
+	// probes, if set, are looked at in place of the bins, one for each.
+	probes []int32
 }
 
 // noise is what is remembered of a zone.
@@ -66,6 +68,7 @@ func (a *axis) zones() (zones []zone) {
 			for i := range z.bins {
 				z.bins[i] = int32(at + i)
 			}
+			z.probes = a.hopMiddles(at, n, s.Points)
 			zones = append(zones, z)
 		}
 		at += n
@@ -79,6 +82,21 @@ func (a *axis) zones() (zones []zone) {
 		zones, list = append(zones, zone{bins: list[:n]}), list[n:]
 	}
 	return zones
+}
+
+// hopMiddles maps each of a segment's bins into the middle half of its hop. Noise at
+// a hop's edges lies several dB lower, and a floor found there would call the rest busy.
+func (a *axis) hopMiddles(first, bins, points int) []int32 {
+	hop := a.hopPoints
+	if hop < 1 || points%hop != 0 {
+		return nil
+	}
+	probes := make([]int32, bins)
+	for i := range probes {
+		within := i * a.group % hop
+		probes[i] = int32(first + (i*a.group-within+hop/4+within/2)/a.group)
+	}
+	return probes
 }
 
 // scratch is working memory that holds nothing from one call to the next.
@@ -106,12 +124,12 @@ func pick(i, n, among int) int {
 }
 
 // sample draws from sweeps of a given length, which lie one after another.
-func (c *cell) sample(bins []int32, sweeps []int16, length, maxSweeps, samples int) {
+func (c *cell) sample(bins, probes []int32, sweeps []int16, length, maxSweeps, samples int) {
 	among := len(sweeps) / length
 	c.bins, c.samples, c.run = bins, c.samples[:0], min(among, maxSweeps)
 	count := min(len(bins), samples/c.run)
 	for i := range count {
-		bin := int(bins[pick(i, count, len(bins))])
+		bin := int(probes[pick(i, count, len(bins))])
 		for j := range c.run {
 			// Each bin starts elsewhere, so that all sweeps have a say.
 			c.samples = append(c.samples, sweeps[(pick(j, c.run, among)+i)%among*length+bin])
@@ -203,9 +221,13 @@ func (s *scratch) sampleZone(z zone, sweeps []int16, length int) []cell {
 		s.cells = append(s.cells, cell{})
 	}
 	s.ranked = s.ranked[:0]
+	probes := z.probes
+	if probes == nil {
+		probes = z.bins
+	}
 	for i := range count {
-		c := &s.cells[i]
-		if c.sample(z.bins[i*len(z.bins)/count:(i+1)*len(z.bins)/count], sweeps, length, maxSweeps, samples); len(c.sorted) > 0 {
+		c, from, to := &s.cells[i], i*len(z.bins)/count, (i+1)*len(z.bins)/count
+		if c.sample(z.bins[from:to], probes[from:to], sweeps, length, maxSweeps, samples); len(c.sorted) > 0 {
 			s.ranked = append(s.ranked, c)
 		}
 	}

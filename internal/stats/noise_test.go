@@ -146,3 +146,15 @@ func TestSignalAsWideAsTheBandIsMarked(t *testing.T) {
 		t.Error("the figure is not marked")
 	}
 }
+
+func TestTheWeakEdgesOfHopsDoNotLowerTheFloor(t *testing.T) {
+	b, air := newBench(t, stats.Options{}), newAir(100)
+	meta := b.meta(frame.FrequencyScan, frame.Settings{Unit: frame.DBUncalibrated, Points: 640, StartHz: 1e8, StepHz: 1e5, HopPoints: 32})
+	for i := range int64(20) {
+		b.sweep(meta, 1000*i, sweepOf(640, func(bin int) int16 {
+			fromEdge := min(bin%32, 31-bin%32)
+			return air.level(bin == 48) - int16(200*max(0, 4-fromEdge))
+		})...)
+	}
+	b.near("the band", b.sum().Band().Occupancy(), 1.0/640, 0.001)
+}

@@ -9,6 +9,9 @@ import (
 	"rfgate/internal/frame"
 )
 
+// leastShapedHop is the fewest bins that show a tuner's passband. hackrf_sweep keeps only the flat part of its own.
+const leastShapedHop = 8
+
 // pattern is the hops of a sweep, and where their bins go.
 type pattern struct {
 	setup *drivers.Setup
@@ -45,6 +48,10 @@ func newPattern(hops []hop, round bool) *pattern {
 	}
 	p.setup.Unit = frame.DBUncalibrated
 	p.setup.SetAxis(axisOf(trimOverlaps(p.slots))...)
+	if bins := p.slots[0].bins; bins >= leastShapedHop && p.setup.Device != hackrfSweep &&
+		!slices.ContainsFunc(p.slots, func(s *slot) bool { return s.to-s.from != bins }) {
+		p.setup.HopPoints = bins
+	}
 	return p
 }
 

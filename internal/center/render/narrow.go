@@ -104,7 +104,7 @@ func (s Selection) cutFor(meta *frame.Meta) (c cut, err error) {
 	if len(kept) == 0 || len(c.bins) == settings.Points {
 		return cut{dropped: len(kept) == 0}, nil
 	}
-	if len(settings.FrequenciesHz) > 0 {
+	if settings.HopPoints = 0; len(settings.FrequenciesHz) > 0 {
 		settings.Points, settings.FrequenciesHz = len(kept), nil
 		for _, one := range kept {
 			settings.FrequenciesHz = append(settings.FrequenciesHz, one.StartHz)
