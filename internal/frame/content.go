@@ -86,7 +86,7 @@ const (
 
 // Append appends the coded content to dst, or says how it disagrees with its settings.
 func (c *Content) Append(dst []byte, settings *Settings) ([]byte, error) {
-	if err := c.agreesWith(settings); err != nil {
+	if err := c.AgreesWith(settings); err != nil {
 		return dst, err
 	}
 	start := len(dst)
@@ -112,7 +112,8 @@ func (c *Content) Append(dst []byte, settings *Settings) ([]byte, error) {
 	return dst, errors.Join(positionErr, gapErr)
 }
 
-func (c *Content) agreesWith(settings *Settings) error {
+// AgreesWith says how the numbers of values differ from the settings'.
+func (c *Content) AgreesWith(settings *Settings) error {
 	for _, values := range [][]int16{c.Levels, c.Bearings, c.Qualities} {
 		if len(values) != 0 && len(values) != settings.Points {
 			return fmt.Errorf("the frame has %d values for %d points", len(values), settings.Points)
@@ -164,7 +165,7 @@ func (c *Content) Decode(f Frame) error {
 	if r.err != nil {
 		return r.err
 	}
-	return c.agreesWith(&f.Meta.Settings)
+	return c.AgreesWith(&f.Meta.Settings)
 }
 
 func (c *Content) decodeSection(section byte, body []byte) (err error) {

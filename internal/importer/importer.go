@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +17,6 @@ import (
 )
 
 const (
-	// A batch is large, so that a sync is worthwhile, and small beside the center's memory.
-	batchBytes, batchFrames = 2 << 20, 1 << 14
 	// batchesInFlight keep the center busy while the source is read.
 	batchesInFlight = 3
 	// checkpointInterval bounds what is sent again after an interruption.
@@ -72,7 +71,7 @@ type run struct {
 	Import
 	ctx          context.Context
 	framer       *framer
-	batch        frame.BatchWriter
+	batch        batch
 	checkpointAt time.Time
 	resumable    state
 	counts       Counts
@@ -123,17 +122,20 @@ func (r *run) Skip(where string, why error) error {
 }
 
 func (r *run) Put(record *source.Record) error {
-	f, err := r.framer.frameOf(record)
+	f, content, err := r.framer.frameOf(record)
 	if err != nil {
 		return err
 	}
-	return r.add(f)
+	r.batch.addContent(f, content)
+	return r.added(f)
 }
 
 func (r *run) PutFrames(frames []frame.Frame) (err error) {
 	for _, f := range frames {
 		if f, err = r.framer.relabel(f); err == nil {
-			err = r.add(f)
+			f.Data = append([]byte{}, f.Data...) // never nil, which would mean that it is yet to be made
+			r.batch.addFrame(f)
+			err = r.added(f)
 		}
 		if err != nil {
 			return err
@@ -142,9 +144,9 @@ func (r *run) PutFrames(frames []frame.Frame) (err error) {
 	return nil
 }
 
-func (r *run) add(f frame.Frame) error {
+func (r *run) added(f frame.Frame) error {
 	r.counts.Add(Counts{Frames: 1, First: f.UnixMilli, Last: f.UnixMilli})
-	if r.batch.Add(f); r.batch.Size() >= batchBytes || r.batch.Frames() >= batchFrames {
+	if r.batch.full() {
 		return r.send()
 	}
 	return nil
@@ -172,16 +174,21 @@ func (r *run) Reached(done float64, position func() string) error {
 
 // send starts the batch on its way, and returns the failure of any before it.
 func (r *run) send() error {
-	if r.batch.Frames() > 0 {
-		batch := r.batch.Finish()
+	if len(r.batch.frames) > 0 {
+		full := r.batch
+		r.batch = batch{}
 		r.slots <- struct{}{}
 		r.sending.Go(func() {
 			defer func() { <-r.slots }()
 			var receipt api.Receipt
-			err := r.call(api.ImportPath, batch, &receipt)
+			var err error
+			encoded, refused := full.encode()
+			if encoded != nil {
+				err = r.call(api.ImportPath, encoded, &receipt)
+			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if r.refused = append(r.refused, receipt.Refused...); r.failure == nil {
+			if r.refused = slices.Concat(r.refused, refused, receipt.Refused); r.failure == nil {
 				r.failure = err
 			}
 		})
@@ -194,14 +201,14 @@ func (r *run) send() error {
 // drain returns once the center has all that was put.
 func (r *run) drain() error {
 	if r.mu.Lock(); r.failure != nil {
-		r.batch = frame.BatchWriter{}
+		r.batch = batch{}
 	}
 	r.mu.Unlock()
 	_ = r.send() // its failure is read below
 	r.sending.Wait()
 	for _, refusal := range r.refused {
 		r.counts.Frames--
-		_ = r.Skip("the center refuses a frame", errors.New(refusal.Reason))
+		_ = r.Skip("a frame cannot be stored", errors.New(refusal.Reason))
 	}
 	r.refused = nil
 	return r.failure

@@ -38,7 +38,6 @@ type framer struct {
 	Labels
 	known   map[likeness]shared
 	renamed map[*frame.Meta]*frame.Meta
-	scratch []byte
 }
 
 type likeness struct {
@@ -56,13 +55,13 @@ func newFramer(labels Labels) *framer {
 	return &framer{Labels: labels, known: map[likeness]shared{}, renamed: map[*frame.Meta]*frame.Meta{}}
 }
 
-// frameOf returns a frame whose data lasts until the next call.
-func (f *framer) frameOf(r *source.Record) (_ frame.Frame, err error) {
+// frameOf returns a frame that has no data yet, and the content for it.
+func (f *framer) frameOf(r *source.Record) (made frame.Frame, content frame.Content, err error) {
 	key := likeness{r.Setup, r.Function, r.Station, r.Place, r.Task, r.OrderingCenter}
 	s, found := f.known[key]
 	if !found {
 		if s, err = f.share(r); err != nil {
-			return frame.Frame{}, err
+			return made, content, err
 		}
 		if len(f.known) >= maxKnown {
 			clear(f.known)
@@ -71,14 +70,14 @@ func (f *framer) frameOf(r *source.Record) (_ frame.Frame, err error) {
 	}
 	at := r.Time.UnixMilli()
 	if at < 0 || at > frame.MaxUnixMilli {
-		return frame.Frame{}, source.Bad(fmt.Errorf("its time, %s, is not within the years 1970 to 9999", r.Time.UTC().Format("2006-01-02 15:04:05")))
+		return made, content, source.Bad(fmt.Errorf("its time, %s, is not within the years 1970 to 9999", r.Time.UTC().Format("2006-01-02 15:04:05")))
 	}
-	content := r.Content
+	content = r.Content
 	content.Clock = frame.Clock{Source: frame.ClockImported}
-	if f.scratch, err = content.Append(f.scratch[:0], &s.meta.Settings); err != nil {
-		return frame.Frame{}, source.Bad(err)
+	if err := content.AgreesWith(&s.meta.Settings); err != nil {
+		return made, content, source.Bad(err)
 	}
-	return frame.Frame{ID: frame.ID{Origin: s.origin, Sequence: r.Sequence}, Type: r.Type, UnixMilli: at, Meta: s.meta, Data: f.scratch}, nil
+	return frame.Frame{ID: frame.ID{Origin: s.origin, Sequence: r.Sequence}, Type: r.Type, UnixMilli: at, Meta: s.meta}, content, nil
 }
 
 func (f *framer) share(r *source.Record) (s shared, _ error) {

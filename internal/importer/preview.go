@@ -57,9 +57,11 @@ func (p *preview) Skip(where string, why error) error {
 }
 
 func (p *preview) Put(r *source.Record) error {
-	f, err := p.framer.frameOf(r)
+	f, content, err := p.framer.frameOf(r)
 	if err != nil {
 		return err
+	} else if f.Data, err = content.Append(nil, &f.Meta.Settings); err != nil {
+		return source.Bad(err)
 	}
 	return p.PutFrames([]frame.Frame{f})
 }

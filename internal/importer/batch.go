@@ -1,0 +1,76 @@
+package importer
+
+import (
+	"bytes"
+	"slices"
+
+	"rfgate/internal/frame"
+)
+
+// A batch is large, so that a sync is worthwhile, and small beside the center's memory.
+const batchBytes, batchFrames = 2 << 20, 1 << 14
+
+// batch gathers frames. Their levels are compressed by its sender, so that the source is read meanwhile.
+type batch struct {
+	frames []frame.Frame
+	// contents are those of the frames that have no data yet.
+	contents []frame.Content
+	levels   []int16
+	metas    map[*frame.Meta]bool
+	bytes    int
+}
+
+func (b *batch) full() bool { return b.bytes >= batchBytes || len(b.frames) >= batchFrames }
+
+func (b *batch) addFrame(f frame.Frame) {
+	if len(b.frames) == 0 {
+		b.metas = map[*frame.Meta]bool{}
+	}
+	if !b.metas[f.Meta] {
+		b.metas[f.Meta] = true
+		b.bytes += len(f.Meta.SummaryJSON) + len(f.Meta.SettingsJSON)
+	}
+	b.frames, b.bytes = append(b.frames, f), b.bytes+len(f.Data)
+}
+
+// addContent copies the content.
+func (b *batch) addContent(f frame.Frame, c frame.Content) {
+	if b.levels == nil {
+		b.levels = make([]int16, 0, batchBytes/2)
+	}
+	if len(c.Levels) > cap(b.levels)-len(b.levels) {
+		c.Levels = slices.Clone(c.Levels)
+	} else {
+		b.levels = append(b.levels, c.Levels...)
+		c.Levels = b.levels[len(b.levels)-len(c.Levels):]
+	}
+	c.Bearings, c.Qualities, c.Readings = slices.Clone(c.Bearings), slices.Clone(c.Qualities), slices.Clone(c.Readings)
+	c.Audio, c.Raw = bytes.Clone(c.Audio), bytes.Clone(c.Raw)
+	if c.Position != nil {
+		c.Position = new(*c.Position)
+	}
+	b.contents = append(b.contents, c)
+	b.bytes += 2*(len(c.Levels)+len(c.Bearings)+len(c.Qualities)) + 4*len(c.Readings) + len(c.Audio) + len(c.Raw) + len(c.Text)
+	b.addFrame(f)
+}
+
+// encode returns the batch's bytes, or nil if every frame is refused.
+func (b *batch) encode() (_ []byte, refused []frame.Refusal) {
+	data, good := make([]byte, 0, b.bytes), b.frames[:0]
+	for i, f := range b.frames {
+		if f.Data == nil {
+			start := len(data)
+			grown, err := b.contents[0].Append(data, &f.Meta.Settings)
+			if b.contents = b.contents[1:]; err != nil {
+				refused = append(refused, frame.Refusal{Index: i, Reason: err.Error()})
+				continue
+			}
+			data, f.Data = grown, grown[start:]
+		}
+		good = append(good, f)
+	}
+	if len(good) == 0 {
+		return nil, refused
+	}
+	return frame.EncodeBatch(good), refused
+}
