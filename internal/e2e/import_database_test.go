@@ -190,9 +190,9 @@ func measureImport(t *testing.T, mapping string) {
 	go func() { ended <- cmd.Wait() }()
 	for { // the kernel's own count for a child includes the memory of its parent
 		select {
-		case <-ended:
-			t.Logf("reading alone %v, dry run %v, import %v with %v of its own CPU, peak RSS %s",
-				reading, dry, time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), peak)
+		case err := <-ended:
+			t.Logf("reading alone %v, dry run %v, import %v with %v of its own CPU, peak RSS %s (%v)",
+				reading, dry, time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), peak, err)
 			return
 		case <-time.After(50 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
