@@ -29,8 +29,8 @@ soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes a qua
 	RFGATE_BACKLOG_MB=10000 RFGATE_BACKLOG_OUTAGES=10 go test -count 1 -timeout 2h -v -run TestLargeBacklog ./internal/e2e
 
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
-	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/...
-	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'Recording|Outage|Faults|Migrate|OccupancyComes' ./internal/e2e
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/... ./internal/center/recount/...
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes' ./internal/e2e
 
 hbase: ## a real HBase to try; needs Java 17 and Maven
 	@packaging/hbase/hbase.sh run

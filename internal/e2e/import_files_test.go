@@ -66,7 +66,8 @@ func (c *center) importing(station string, args ...string) []string {
 }
 
 // wantRecorded checks the frames and the occupancy of the first sweeps of rtlPower.
-func (c *center) wantRecorded(station string, sweeps int) {
+func (c *center) wantRecorded(sweeps int) {
+	const station = "s"
 	c.t.Helper()
 	lines := c.frames(station)
 	if len(lines) != sweeps {
@@ -100,19 +101,20 @@ func TestImportedFilesAddUpAndNeverDouble(t *testing.T) {
 	for _, store := range stores {
 		c, dir := newCenter(t, store), t.TempDir()
 		first := rtlPower(0, 400)
+		run(t, c.importing("s", writeIn(t, dir, "a.csv", first[:len(rtlPower(0, 1))/2]))...)                       // too short to show its axis
 		run(t, c.importing("s", writeIn(t, dir, "a.csv", first[:len(rtlPower(0, 200))+len(rtlPower(0, 1))/2]))...) // it ends in mid-sweep
 		run(t, c.importing("s", writeIn(t, dir, "a.csv", first))...)
-		c.wantRecorded("s", 400)
+		c.wantRecorded(400)
 
 		writeIn(t, dir, "later/b", gzipped(t, rtlPower(400, 1000)))
 		writeIn(t, dir, "README.txt", []byte("Recorded on the roof.\n"))
 		run(t, c.importing("s", dir)...)
-		c.wantRecorded("s", 1000)
+		c.wantRecorded(1000)
 
 		piped := command(c.importing("s", "-")...)
 		piped.Stdin = bytes.NewReader(rtlPower(800, 1200))
 		testkit.Must(t, piped.Run())
-		c.wantRecorded("s", 1200)
+		c.wantRecorded(1200)
 	}
 }
 
@@ -133,7 +135,7 @@ func TestImportReportsWhatItCannotRead(t *testing.T) {
 	if exit == nil || exit.ExitCode() != 3 || !strings.Contains(err.Error(), "garbled.csv, line 9") || !strings.Contains(stdout, "Stored 8 frames") {
 		t.Errorf("got %q and %v", stdout, err)
 	}
-	c.wantRecorded("s", 8)
+	c.wantRecorded(8)
 
 	zipped := gzipped(t, rtlPower(0, 4000))
 	wantFailure(t, "unexpected EOF", c.importing("cut", writeIn(t, dir, "cut.gz", zipped[:len(zipped)/2]))...)

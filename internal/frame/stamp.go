@@ -16,6 +16,8 @@ type Stamp struct {
 	// DeviceTimeIsLocal means that the receiver named no zone. DeviceTime then
 	// holds the digits of its clock as if they were UTC.
 	DeviceTimeIsLocal bool
+	// Provisional marks an imported frame that its source was perhaps still writing.
+	Provisional bool
 }
 
 // Clock is the quality of the agent's time.
@@ -57,12 +59,16 @@ const (
 	flagUptime       = 0x10
 	flagDeviceTime   = 0x20
 	flagDeviceLocal  = 0x40
+	flagProvisional  = 0x80
 )
 
 func appendStamp(dst []byte, s Stamp) []byte {
 	flags := len(dst) + 1
 	dst = append(dst, dataVersion, byte(s.Clock.Source)&flagsClockSource)
 	dst = binary.AppendUvarint(dst, uint64((s.Clock.Uncertainty+time.Microsecond-1)/time.Microsecond))
+	if s.Provisional {
+		dst[flags] |= flagProvisional
+	}
 	if s.Clock.Boot != 0 {
 		dst[flags] |= flagUptime
 		dst = binary.BigEndian.AppendUint64(dst, s.Clock.Boot)
@@ -83,7 +89,7 @@ func readStamp(r *reader) (s Stamp) {
 		r.fail(fmt.Errorf("%w: frame data of version %d", ErrVersion, version))
 	}
 	flags := r.byte()
-	s.Clock.Source = ClockSource(flags & flagsClockSource)
+	s.Clock.Source, s.Provisional = ClockSource(flags&flagsClockSource), flags&flagProvisional != 0
 	s.Clock.Uncertainty = time.Duration(r.uvarint()) * time.Microsecond
 	if flags&flagUptime != 0 {
 		s.Clock.Boot = r.uint64()

@@ -73,7 +73,7 @@ func (f *framer) frameOf(r *source.Record) (made frame.Frame, content frame.Cont
 		return made, content, source.Bad(fmt.Errorf("its time, %s, is not within the years 1970 to 9999", r.Time.UTC().Format("2006-01-02 15:04:05")))
 	}
 	content = r.Content
-	content.Clock = frame.Clock{Source: frame.ClockImported}
+	content.Clock, content.Provisional = frame.Clock{Source: frame.ClockImported}, r.Unfinished
 	if err := content.AgreesWith(&s.meta.Settings); err != nil {
 		return made, content, source.Bad(err)
 	}

@@ -1,6 +1,7 @@
 package recount
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -64,7 +65,7 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 	q.Types, q.From = nil, day.Start.Add(-stats.Window)
 	counter := stats.NewCounter(func(frame.Summary) stats.Options { return stats.Options{} }, d.take)
 	var uncountable error
-	err := r.eachImported(ctx, q, func(f frame.Frame) error {
+	whole := &wholeSweeps{use: func(f frame.Frame) error {
 		if err := counter.Add(f); err != nil {
 			uncountable = err
 		}
@@ -75,8 +76,8 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 			return flush()
 		}
 		return nil
-	})
-	if err != nil {
+	}}
+	if err := cmp.Or(r.eachImported(ctx, q, whole.add), whole.flush()); err != nil {
 		return err
 	}
 	if uncountable != nil {
@@ -86,7 +87,7 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 	if err := flush(); err != nil {
 		return err
 	}
-	return r.archive.Delete(ctx, d.leftOver(), now)
+	return r.archive.Delete(ctx, append(d.leftOver(), whole.superseded...), now)
 }
 
 func (r *Recounter) eachImported(ctx context.Context, q archive.Query, use func(frame.Frame) error) error {
