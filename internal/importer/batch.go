@@ -18,6 +18,13 @@ type batch struct {
 	levels   []int16
 	metas    map[*frame.Meta]bool
 	bytes    int
+	// data is what encode has made of the contents.
+	data []byte
+}
+
+// reset keeps the memory, whose collection would otherwise cost as much as the reading.
+func (b *batch) reset() {
+	*b = batch{frames: b.frames[:0], contents: b.contents[:0], levels: b.levels[:0], data: b.data[:0]}
 }
 
 func (b *batch) full() bool { return b.bytes >= batchBytes || len(b.frames) >= batchFrames }
@@ -26,7 +33,7 @@ func (b *batch) addFrame(f frame.Frame) {
 	if len(b.frames) == 0 {
 		b.metas = map[*frame.Meta]bool{}
 	}
-	if !b.metas[f.Meta] {
+	if (len(b.frames) == 0 || f.Meta != b.frames[len(b.frames)-1].Meta) && !b.metas[f.Meta] {
 		b.metas[f.Meta] = true
 		b.bytes += len(f.Meta.SummaryJSON) + len(f.Meta.SettingsJSON)
 	}
@@ -35,7 +42,7 @@ func (b *batch) addFrame(f frame.Frame) {
 
 // addContent copies the content.
 func (b *batch) addContent(f frame.Frame, c frame.Content) {
-	if b.levels == nil {
+	if cap(b.levels) == 0 {
 		b.levels = make([]int16, 0, batchBytes/2)
 	}
 	if len(c.Levels) > cap(b.levels)-len(b.levels) {
@@ -56,12 +63,13 @@ func (b *batch) addContent(f frame.Frame, c frame.Content) {
 
 // encode returns the batch's bytes, or nil if every frame is refused.
 func (b *batch) encode() (_ []byte, refused []frame.Refusal) {
-	data, good := make([]byte, 0, b.bytes), b.frames[:0]
+	b.data = slices.Grow(b.data, b.bytes)
+	data, contents, good := b.data, b.contents, b.frames[:0]
 	for i, f := range b.frames {
 		if f.Data == nil {
 			start := len(data)
-			grown, err := b.contents[0].Append(data, &f.Meta.Settings)
-			if b.contents = b.contents[1:]; err != nil {
+			grown, err := contents[0].Append(data, &f.Meta.Settings)
+			if contents = contents[1:]; err != nil {
 				refused = append(refused, frame.Refusal{Index: i, Reason: err.Error()})
 				continue
 			}

@@ -71,12 +71,13 @@ type run struct {
 	Import
 	ctx          context.Context
 	framer       *framer
-	batch        batch
+	batch        *batch
 	checkpointAt time.Time
 	resumable    state
 	counts       Counts
 
-	slots   chan struct{}
+	// idle holds the batches that are neither being filled nor on their way.
+	idle    chan *batch
 	sending sync.WaitGroup
 	mu      sync.Mutex // guards what the senders leave
 	failure error
@@ -85,7 +86,10 @@ type run struct {
 
 // Run stores the source's frames. It may be run again at any time, and then goes on where it was cut off.
 func (i Import) Run(ctx context.Context) (Counts, error) {
-	r := &run{Import: i, ctx: ctx, framer: newFramer(i.Labels), slots: make(chan struct{}, batchesInFlight)}
+	r := &run{Import: i, ctx: ctx, framer: newFramer(i.Labels), batch: &batch{}, idle: make(chan *batch, batchesInFlight+1)}
+	for range batchesInFlight {
+		r.idle <- &batch{}
+	}
 	progress := api.ImportProgress{Import: i.Name}
 	if err := i.Client.Call(ctx, api.ImportProgressPath, progress, &progress); err != nil {
 		return Counts{}, err
@@ -176,10 +180,9 @@ func (r *run) Reached(done float64, position func() string) error {
 func (r *run) send() error {
 	if len(r.batch.frames) > 0 {
 		full := r.batch
-		r.batch = batch{}
-		r.slots <- struct{}{}
+		r.batch = <-r.idle
 		r.sending.Go(func() {
-			defer func() { <-r.slots }()
+			defer func() { full.reset(); r.idle <- full }()
 			var receipt api.Receipt
 			var err error
 			encoded, refused := full.encode()
@@ -201,7 +204,7 @@ func (r *run) send() error {
 // drain returns once the center has all that was put.
 func (r *run) drain() error {
 	if r.mu.Lock(); r.failure != nil {
-		r.batch = batch{}
+		r.batch.reset()
 	}
 	r.mu.Unlock()
 	_ = r.send() // its failure is read below
