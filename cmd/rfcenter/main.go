@@ -14,11 +14,13 @@ import (
 )
 
 type commands struct {
-	Demo    demoCommand    `cmd:"" help:"Run a center and three simulated stations, with nothing to configure."`
-	Serve   serveCommand   `cmd:"" help:"Receive frames and answer queries until stopped."`
-	Station stationCommand `cmd:"" help:"Manage stations."`
-	Frames  framesCommand  `cmd:"" help:"Print a station's frames, oldest first."`
-	Import  importCommand  `cmd:"" help:"Bring in recordings, a database's rows, or a station's export."`
+	Demo           demoCommand    `cmd:"" help:"Run a center and three simulated stations, with nothing to configure."`
+	Serve          serveCommand   `cmd:"" help:"Receive frames and answer queries until stopped."`
+	Station        stationCommand `cmd:"" help:"Manage stations."`
+	configCommands `embed:""`
+	Token          tokenCommand  `cmd:"" help:"Manage the tokens of people and programs."`
+	Frames         framesCommand `cmd:"" help:"Print a station's frames, oldest first."`
+	Import         importCommand `cmd:"" help:"Bring in recordings, a database's rows, or a station's export."`
 
 	Occupancy    occupancyCommand    `cmd:"" help:"Print how busy a band and its channels were."`
 	Report       reportCommand       `cmd:"" help:"Print a month's occupancy, by station and named band."`
@@ -28,8 +30,9 @@ type commands struct {
 	Positions    positionsCommand    `cmd:"" help:"Print where stations were."`
 	Stations     stationsCommand     `cmd:"" help:"List the stations that have data, and their latest positions."`
 
-	Retention retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
-	Migrate   migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
+	hierarchyCommands `embed:""`
+	Retention         retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
+	Migrate           migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -47,7 +50,7 @@ type dataFlag struct {
 type centerFlags struct {
 	dataFlag
 	URL   string `env:"RFCENTER_URL" help:"The center's URL, from another host."`
-	Token string `env:"RFCENTER_TOKEN" help:"With --url: the content of admin.token in the center's data folder."`
+	Token string `env:"RFCENTER_TOKEN" help:"A named token. With --url it is needed; without, admin.token in the data folder serves."`
 }
 
 // call runs requests against the center, and adds the remedy if it is not there.
@@ -65,15 +68,20 @@ func (f centerFlags) call(requests func(*api.Client) error) error {
 }
 
 func (f centerFlags) client() (*api.Client, error) {
-	if f.URL == "" {
+	if f.Token == "" && f.URL == "" {
 		return center.LocalClient(f.Data)
+	} else if f.Token == "" {
+		return nil, errors.New("--url needs a token; set RFCENTER_TOKEN to one from \"rfcenter token add\"")
+	}
+	var err error
+	if f.URL == "" {
+		if f.URL, err = center.LocalURL(f.Data); err != nil {
+			return nil, err
+		}
 	}
 	address, err := api.HostPort(f.URL, api.DefaultPort)
 	if err != nil {
 		return nil, err
-	}
-	if f.Token == "" {
-		return nil, errors.New("--url needs a token; set RFCENTER_TOKEN to the content of admin.token in the center's data folder")
 	}
 	token, err := api.ParseToken(f.Token)
 	return api.NewClient("https://"+address, token), err

@@ -4,7 +4,6 @@ package api
 
 import (
 	"fmt"
-	"net/http"
 	"time"
 
 	"rfgate/internal/frame"
@@ -47,6 +46,8 @@ type AddStationRequest struct {
 	// Address, if given, is the HOST:PORT at which this station reaches the center.
 	Address      string `json:"address,omitempty"`
 	ValidSeconds int64  `json:"valid_seconds,omitempty"`
+	// Labels are added to those that the station has.
+	Labels []string `json:"labels,omitempty"`
 }
 
 // AddStationReply holds a join code.
@@ -64,11 +65,6 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
-
-// Temporary reports whether the same request may succeed later.
-func (e *Error) Temporary() bool {
-	return e.Status == http.StatusServiceUnavailable || e.Status == http.StatusTooManyRequests
-}
 
 // Errorf returns an Error with an HTTP status.
 func Errorf(status int, format string, args ...any) *Error {

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"rfgate/internal/backoff"
 )
 
 const (
@@ -83,6 +85,25 @@ func (c *Client) Call(ctx context.Context, path string, request, reply any) erro
 		return fmt.Errorf("read the answer of %s: %w", c.URL, err)
 	}
 	return nil
+}
+
+// CallPatiently is Call for a request that may be repeated. It waits for its turn under a rate
+// limit and, for as long as patience lasts, for a center that is unreachable or cannot store.
+func (c *Client) CallPatiently(ctx context.Context, path string, request, reply any, patience time.Duration) error {
+	var givesUp time.Time
+	for failures := 1; ; failures++ {
+		err := c.Call(ctx, path, request, reply)
+		if failures == 1 {
+			givesUp = time.Now().Add(patience)
+		}
+		again := err != nil && time.Now().Before(givesUp)
+		if refusal, answered := errors.AsType[*Error](err); answered {
+			again = refusal.Status == http.StatusTooManyRequests || again && refusal.Status == http.StatusServiceUnavailable
+		}
+		if !again || !backoff.Sleep(ctx, backoff.Delay(failures, 250*time.Millisecond, 5*time.Second)) {
+			return err
+		}
+	}
 }
 
 // Stream copies an answer of any length to out, and returns an error unless it was whole.

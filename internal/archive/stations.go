@@ -32,6 +32,14 @@ func (a *Archive) Stations(ctx context.Context) iter.Seq2[string, error] {
 	}
 }
 
+// HasStation reports whether a station has any frame.
+func (a *Archive) HasStation(ctx context.Context, station string) (bool, error) {
+	for _, err := range a.store.Scan(ctx, IndexTable, store.Range{Start: []byte(station + "\x00"), Stop: []byte(station + "\x01")}, store.Index) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
 // LastMinute returns the latest minute in which a station has a frame of a type, or the zero time.
 func (a *Archive) LastMinute(ctx context.Context, station string, dataType frame.DataType) (last time.Time, _ error) {
 	// Stores scan only forward, so this halves the minutes that may hold a later row.

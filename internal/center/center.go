@@ -54,6 +54,10 @@ type Center struct {
 	addresses  []string
 	batchRoom  *semaphore.Weighted
 	storeState storeState
+	storeProbe storeProbe
+	presence   presence
+	limits     limits
+	metrics    metrics
 	expirer    expirer
 	recounter  *recount.Recounter
 	closers    []func() error
@@ -62,6 +66,7 @@ type Center struct {
 // Open prepares a center, creating what its data folder lacks. Serve must follow.
 func Open(options Options) (*Center, error) {
 	c := &Center{options: options, log: options.Log, batchRoom: semaphore.NewWeighted(maxBatchBytesInHand)}
+	c.limits.callers, c.metrics = map[string]*usage{}, newMetrics(c)
 	if err := c.open(); err != nil {
 		return nil, errors.Join(err, c.close())
 	}

@@ -75,7 +75,7 @@ func TestOnlyACredentialWrites(t *testing.T) {
 		wantRefusal(t, send(t, client, testkit.NewSweeper(t, "s1", "fm", 5).Sweep(0)), http.StatusUnauthorized, "credential")
 	}
 	_, err := unspent.Stream(t.Context(), api.FramesPath, url.Values{"station": {"s1"}}, io.Discard)
-	wantRefusal(t, err, http.StatusUnauthorized, "admin token")
+	wantRefusal(t, err, http.StatusUnauthorized, "admin.token")
 }
 
 func TestJoinCodes(t *testing.T) {

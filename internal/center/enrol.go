@@ -1,10 +1,12 @@
 package center
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"rfgate/internal/api"
@@ -34,19 +36,51 @@ func (c *Center) addStation(w http.ResponseWriter, r *http.Request) (any, error)
 	}
 	code := api.JoinCode{Token: api.Token{Pin: c.authority.Pin(), Secret: api.NewSecret()}, Station: request.Station, Addresses: c.addresses}
 	if request.Address != "" {
-		_, port, _ := net.SplitHostPort(c.listener.Addr().String())
-		address, err := api.HostPort(request.Address, port)
+		address, err := c.ownAddress(request.Address)
 		if err != nil {
-			return nil, api.Errorf(http.StatusBadRequest, "%v", err)
+			return nil, err
 		}
 		code.Addresses = []string{address}
 	}
-	expires := time.Now().Add(lifetime).UTC()
-	if err := c.fleet.AddCode(code.Token, code.Station, expires); err != nil {
+	change, err := c.labelsForCode(r.Context(), callerOf(r), request)
+	if err != nil {
 		return nil, err
 	}
-	c.log.Info("issued a join code", "station", code.Station)
+	expires := time.Now().Add(lifetime).UTC()
+	if err := c.fleet.AddCode(code.Token, code.Station, expires, change); err != nil {
+		return nil, err
+	}
+	c.log.Info("issued a join code", "station", code.Station, "by", callerOf(r).Name)
 	return api.AddStationReply{Code: code.String(), Addresses: code.Addresses, Expires: expires}, nil
+}
+
+// labelsForCode keeps an admin of a group from taking over a station outside it, or from choosing who else sees one.
+func (c *Center) labelsForCode(ctx context.Context, caller api.TokenInfo, request api.AddStationRequest) (func(*fleet.Station) error, error) {
+	labels, err := cleanLabels(request.Labels)
+	if err != nil || caller.Group == "" {
+		return relabel(labels, nil), err
+	}
+	if slices.ContainsFunc(labels, func(label string) bool { return label != caller.Group }) {
+		return nil, api.Errorf(http.StatusForbidden, "the token %q can give no other label than %q", caller.Name, caller.Group)
+	}
+	_, known, err := c.fleet.Station(request.Station)
+	if err == nil && !known {
+		known, err = c.archive.HasStation(ctx, request.Station)
+	}
+	if err == nil && known {
+		err = c.mayReach(caller, request.Station)
+	}
+	return relabel([]string{caller.Group}, nil), err
+}
+
+// ownAddress reads an address of this center, whose port is the one it listens on unless given.
+func (c *Center) ownAddress(typed string) (string, error) {
+	_, port, _ := net.SplitHostPort(c.listener.Addr().String())
+	address, err := api.HostPort(typed, port)
+	if err != nil {
+		return "", api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return address, nil
 }
 
 func (c *Center) join(w http.ResponseWriter, r *http.Request) (any, error) {

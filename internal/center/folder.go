@@ -101,18 +101,27 @@ func ensureAdminToken(dir string, pin api.Pin) (api.Token, error) {
 	return token, durable.WriteFile(filepath.Join(dir, adminTokenFile), []byte(token.String()+"\n"), 0o600)
 }
 
-// LocalClient returns an admin's client for the center that serves a data folder on this host.
-func LocalClient(dataDir string) (*api.Client, error) {
+// LocalURL returns the URL of the center that serves a data folder on this host.
+func LocalURL(dataDir string) (string, error) {
 	var last serverState
 	err := durable.Load(filepath.Join(dataDir, serverFile), serverVersion, &last)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no center has run in %s; start one with \"rfcenter serve\", or give its folder with --data", dataDir)
-	} else if err != nil {
+		return "", fmt.Errorf("no center has run in %s; start one with \"rfcenter serve\", or give its folder with --data", dataDir)
+	} else if errors.Is(err, fs.ErrPermission) {
+		return "", fmt.Errorf("%w; run this as the center's user, or give --url and a token", err)
+	}
+	return last.URL, err
+}
+
+// LocalClient returns an admin's client for that center.
+func LocalClient(dataDir string) (*api.Client, error) {
+	url, err := LocalURL(dataDir)
+	if err != nil {
 		return nil, err
 	}
 	token, err := readAdminToken(dataDir)
 	if err != nil {
 		return nil, fmt.Errorf("read the admin token: %w", err)
 	}
-	return api.NewClient(last.URL, token), nil
+	return api.NewClient(url, token), nil
 }

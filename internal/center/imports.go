@@ -12,7 +12,7 @@ import (
 const countingTurn = time.Second
 
 func (c *Center) importBatch(w http.ResponseWriter, r *http.Request) (any, error) {
-	return c.storeBatch(w, r, func(string) bool { return true }, c.archive.WriteImported)
+	return c.storeBatch(w, r, func(station string) bool { return c.mayReach(callerOf(r), station) == nil }, c.archive.WriteImported)
 }
 
 func (c *Center) importProgress(w http.ResponseWriter, r *http.Request) (_ any, err error) {

@@ -24,11 +24,7 @@ const (
 var metaCaches = sync.Pool{New: func() any { return new(frame.MetaCache) }}
 
 func (c *Center) takeBatch(w http.ResponseWriter, r *http.Request) (any, error) {
-	credential, err := c.stationCredential(r)
-	if err != nil {
-		return nil, err
-	}
-	return c.storeBatch(w, r, credential.MayWriteAs, c.archive.Write)
+	return c.storeBatch(w, r, credentialOf(r).MayWriteAs, c.archive.Write)
 }
 
 type writer func(context.Context, []frame.Frame) ([]frame.Refusal, error)
@@ -50,11 +46,12 @@ func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs f
 	if err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "the center cannot read the batch: %v", err)
 	}
-	for _, f := range frames {
-		if station := f.Meta.Summary.Station; !mayWriteAs(station) {
+	for i, f := range frames {
+		if station := f.Meta.Summary.Station; (i == 0 || f.Meta != frames[i-1].Meta) && !mayWriteAs(station) {
 			return nil, api.Errorf(http.StatusForbidden, "this credential cannot write as station %q", station)
 		}
 	}
+	began := time.Now()
 	refused, err := write(r.Context(), frames)
 	if r.Context().Err() == nil {
 		c.storeState.note(err, c.log)
@@ -62,7 +59,9 @@ func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs f
 	if err != nil {
 		return nil, api.Errorf(http.StatusServiceUnavailable, "the center cannot store frames now: %v", err)
 	}
-	return api.Receipt{Stored: len(frames) - len(refused), Refused: refused}, nil
+	receipt := api.Receipt{Stored: len(frames) - len(refused), Refused: refused}
+	c.metrics.noteBatch(receipt, size, time.Since(began))
+	return receipt, nil
 }
 
 func readBatch(w http.ResponseWriter, r *http.Request) ([]frame.Frame, error) {

@@ -104,6 +104,15 @@ func adder[T any](l *listing, cells func(T) []cell) func(T) error {
 	}
 }
 
+// addAll adds the lines that a call has returned, unless it has failed.
+func addAll[T any](l *listing, lines []T, err error, cells func(T) []cell) error {
+	add := adder(l, cells)
+	for i := 0; i < len(lines) && err == nil; i++ {
+		err = add(lines[i])
+	}
+	return err
+}
+
 func (l *listing) row(cells []cell) error {
 	var heading, values []any
 	for _, c := range cells {

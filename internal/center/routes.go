@@ -1,53 +1,51 @@
 package center
 
 import (
-	"crypto/subtle"
-	_ "embed"
 	"encoding/json"
 	"errors"
+	"io"
+	"maps"
 	"net/http"
-	"strings"
+	"strconv"
 	"time"
 
 	"rfgate/internal/api"
-	"rfgate/internal/center/fleet"
 )
 
 const (
 	// maxMessageBytes is far above any JSON request, and messageTimeout above any link's need for one.
-	maxMessageBytes = 64 << 10
+	maxMessageBytes = 256 << 10
 	messageTimeout  = time.Minute
 )
 
 // handler returns the reply to send as JSON, or nil if it has answered by itself.
 type handler func(w http.ResponseWriter, r *http.Request) (reply any, err error)
 
-//go:embed openapi.json
-var openAPI []byte
-
-// handlers are by pattern. openapi.json describes each.
+// handlers are by pattern. The files in openapi describe each.
 func (c *Center) handlers() map[string]handler {
 	handlers := map[string]handler{
 		"POST " + api.JoinPath:           c.join,
-		"POST " + api.BatchesPath:        c.takeBatch,
-		"GET " + api.TimePath:            c.tellTime,
-		"POST " + api.StationsPath:       c.forAdmin(c.addStation),
+		"POST " + api.BatchesPath:        c.forStation(c.takeBatch),
+		"GET " + api.TimePath:            c.forStation(c.tellTime),
 		"POST " + api.ImportPath:         c.forAdmin(c.importBatch),
 		"POST " + api.ImportProgressPath: c.forAdmin(c.importProgress),
 		"POST " + api.ImportCountPath:    c.forAdmin(c.importCount),
-		"GET " + api.FramesPath:          c.forAdmin(c.frames),
-		"GET " + api.RetentionPath:       c.forAdmin(c.showRetention),
-		"POST " + api.RetentionPath:      c.forAdmin(c.setRetention),
-		"GET " + api.StationsPath:        c.forAdmin(c.stationsWithData),
-		"GET " + api.GapsPath:            c.forAdmin(c.gaps),
-		"GET " + api.PositionsPath:       c.forAdmin(c.positions),
+		"GET " + api.FramesPath:          c.forReader(c.frames),
+		"GET " + api.RetentionPath:       c.forReader(c.showRetention),
+		"POST " + api.RetentionPath:      c.forOwner(c.setRetention),
+		"GET " + api.StationsPath:        c.forReader(c.stationsWithData),
+		"GET " + api.GapsPath:            c.forReader(c.gaps),
+		"GET " + api.PositionsPath:       c.forReader(c.positions),
 		"GET " + api.OpenAPIPath:         describe,
 	}
 	for _, method := range []string{"GET ", "POST "} { // a post brings its own bands
-		handlers[method+api.OccupancyPath] = c.forAdmin(c.occupancy)
-		handlers[method+api.ReportPath] = c.forAdmin(c.report)
-		handlers[method+api.DistributionPath] = c.forAdmin(c.distribution)
-		handlers[method+api.WatchedPath] = c.forAdmin(c.watched)
+		handlers[method+api.OccupancyPath] = c.forReader(c.occupancy)
+		handlers[method+api.ReportPath] = c.forReader(c.report)
+		handlers[method+api.DistributionPath] = c.forReader(c.distribution)
+		handlers[method+api.WatchedPath] = c.forReader(c.watched)
+	}
+	for _, more := range []map[string]handler{c.fleetHandlers(), c.configHandlers(), c.hierarchyHandlers()} {
+		maps.Copy(handlers, more)
 	}
 	return handlers
 }
@@ -60,16 +58,12 @@ func (c *Center) routes() http.Handler {
 	return mux
 }
 
-func describe(w http.ResponseWriter, _ *http.Request) (any, error) {
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(openAPI)
-	return nil, nil
-}
-
 func (c *Center) answer(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		reply, err := h(w, r)
+		status := http.StatusOK
+		defer func() { c.metrics.requests.WithLabelValues(r.Pattern, strconv.Itoa(status)).Inc() }()
 		if reply == nil && err == nil {
 			return
 		}
@@ -80,45 +74,34 @@ func (c *Center) answer(h handler) http.HandlerFunc {
 				c.log.Error("a request failed", "path", r.URL.Path, "error", err)
 				refusal = api.Errorf(http.StatusInternalServerError, "the center failed: %v", err)
 			}
-			if refusal.Status == http.StatusUnauthorized {
+			if status = refusal.Status; status == http.StatusUnauthorized {
 				w.Header().Set("WWW-Authenticate", "Bearer")
+			} else if refusal.RetryAfter > 0 {
+				w.Header().Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter.Seconds())))
 			}
-			w.WriteHeader(refusal.Status)
+			w.WriteHeader(status)
 			reply = refusal
 		}
 		_ = json.NewEncoder(w).Encode(reply) // the client will ask again
 	}
 }
 
-func bearer(r *http.Request) string {
-	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	return token
-}
-
-func (c *Center) forAdmin(h handler) handler {
-	admin := []byte(c.adminToken.String())
-	return func(w http.ResponseWriter, r *http.Request) (any, error) {
-		if subtle.ConstantTimeCompare([]byte(bearer(r)), admin) == 1 {
-			return h(w, r)
-		}
-		if _, err := c.stationCredential(r); err == nil {
-			return nil, api.Errorf(http.StatusForbidden, "a station's credential can only send frames")
-		}
-		return nil, api.Errorf(http.StatusUnauthorized, "that is not an admin token of this center; it is in %s in the center's data folder", adminTokenFile)
-	}
-}
-
-func (c *Center) stationCredential(r *http.Request) (fleet.Credential, error) {
-	credential, found, err := c.fleet.Credential(bearer(r))
-	if err == nil && !found {
-		err = api.Errorf(http.StatusUnauthorized, "the center does not know this credential; ask its admin for a code and join again")
-	}
-	return credential, err
-}
-
 func readMessage(w http.ResponseWriter, r *http.Request, message any) error {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(messageTimeout))
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxMessageBytes)).Decode(message); err != nil {
+	return readMessageUpTo(maxMessageBytes, w, r, message)
+}
+
+func readMessageUpTo(maxBytes int64, w http.ResponseWriter, r *http.Request, message any) error {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(messageTimeout + time.Duration(min(max(r.ContentLength, 0), maxBytes)/slowestLink)*time.Second))
+	// Reading to the end lets the server notice a client that goes away during a long answer.
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return api.Errorf(http.StatusRequestEntityTooLarge, "the request is over the limit of %d bytes", maxBytes)
+	} else if err == nil {
+		_ = control.SetReadDeadline(time.Time{})
+		err = json.Unmarshal(body, message)
+	}
+	if err != nil {
 		return api.Errorf(http.StatusBadRequest, "the request is not valid: %v", err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package center
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -10,7 +11,9 @@ import (
 
 func TestTheDescriptionListsEveryRoute(t *testing.T) {
 	var description struct{ Paths map[string]map[string]any }
-	if err := json.Unmarshal(openAPI, &description); err != nil {
+	whole, err := openAPI()
+	text, _ := json.Marshal(whole)
+	if err := errors.Join(err, json.Unmarshal(text, &description)); err != nil {
 		t.Fatal(err)
 	}
 	var described []string

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"rfgate/internal/api"
 	"rfgate/internal/query"
 )
 
@@ -46,7 +47,13 @@ func (c *Center) stationsWithData(w http.ResponseWriter, r *http.Request) (any, 
 		whenEmpty = "No station's latest position is in that area. Stations with no position are left out."
 	}
 	return list(w, r, q, whenEmpty, func(l *listing) error {
-		return query.New(c.archive).Stations(r.Context(), area, q.zone, adder(l, func(s query.Station) []cell { return stationCells(s, area.Near != nil) }))
+		add := adder(l, func(s query.Station) []cell { return stationCells(s, area.Near != nil) })
+		return query.New(c.archive).Stations(r.Context(), area, q.zone, func(s query.Station) error {
+			if c.mayReach(callerOf(r), s.Station) != nil {
+				return nil
+			}
+			return add(s)
+		})
 	})
 }
 
@@ -54,6 +61,12 @@ func (c *Center) report(w http.ResponseWriter, r *http.Request) (any, error) {
 	q := c.newQuestion(w, r)
 	s := query.Selection{Stations: q.stations(), Task: q.text("task"), Zone: q.zone}
 	var err error
+	if caller := callerOf(r); caller.Group != "" && len(s.Stations) == 0 {
+		group, err := c.targeted(caller, api.Targets{Group: caller.Group})
+		if s.Stations = idsOf(group); err != nil {
+			return nil, err
+		}
+	}
 	if s.From, s.To, err = query.ParseMonth(q.text("month"), q.zone); err != nil {
 		q.refuse("month: %w", err)
 	}

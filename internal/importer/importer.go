@@ -12,7 +12,6 @@ import (
 
 	"rfgate/drivers/source"
 	"rfgate/internal/api"
-	"rfgate/internal/backoff"
 	"rfgate/internal/frame"
 )
 
@@ -218,30 +217,14 @@ func (r *run) drain() error {
 }
 
 func (r *run) call(path string, request, reply any) error {
-	return callPatiently(r.ctx, r.Client, path, request, reply)
-}
-
-// callPatiently waits out a center that is unreachable or busy. Every request of an import may be repeated.
-func callPatiently(ctx context.Context, client *api.Client, path string, request, reply any) error {
-	var givesUp time.Time
-	for failures := 1; ; failures++ {
-		err := client.Call(ctx, path, request, reply)
-		refusal, answered := errors.AsType[*api.Error](err)
-		if failures == 1 {
-			givesUp = time.Now().Add(patience)
-		}
-		if err == nil || answered && !refusal.Temporary() || time.Now().After(givesUp) ||
-			!backoff.Sleep(ctx, backoff.Delay(failures, 250*time.Millisecond, 5*time.Second)) {
-			return err
-		}
-	}
+	return r.Client.CallPatiently(r.ctx, path, request, reply, patience)
 }
 
 // Count has the center make the statistics of all that was imported so far.
 func Count(ctx context.Context, client *api.Client, display Display) error {
 	var count api.ImportCount
 	for {
-		if err := callPatiently(ctx, client, api.ImportCountPath, count, &count); err != nil || count.DaysLeft == 0 {
+		if err := client.CallPatiently(ctx, api.ImportCountPath, count, &count, patience); err != nil || count.DaysLeft == 0 {
 			return err
 		}
 		display.Status(fmt.Sprintf("making statistics: %d days to go", count.DaysLeft))

@@ -1,5 +1,5 @@
-// Package fleet keeps the center's join codes and station credentials. Only
-// their hashes are stored.
+// Package fleet keeps what the center knows of stations and people. Of join codes,
+// credentials and tokens, only hashes are stored.
 package fleet
 
 import (
@@ -21,6 +21,10 @@ var (
 	formatBucket      = []byte("format")
 	codesBucket       = []byte("codes")
 	credentialsBucket = []byte("credentials")
+	stationsBucket    = []byte("stations")
+	reportsBucket     = []byte("reports")
+	logsBucket        = []byte("logs")
+	tokensBucket      = []byte("tokens")
 	versionKey        = []byte("version")
 )
 
@@ -28,7 +32,7 @@ var (
 var (
 	ErrUnknownCode = errors.New("this center did not issue that join code for this station")
 	ErrUsedCode    = errors.New("that join code has been used already")
-	ErrExpiredCode = errors.New("that join code has expired")
+	ErrExpiredCode = errors.New("that join code has expired, or was cancelled")
 )
 
 // Fleet is safe for concurrent use.
@@ -46,7 +50,14 @@ type Credential struct {
 	// Stations are those that it may write as. It may read nothing.
 	Stations []string  `json:"stations"`
 	Issued   time.Time `json:"issued"`
+	Revoked  time.Time `json:"revoked,omitzero"`
 }
+
+// Station is the station whose own credential this is.
+func (c Credential) Station() string { return c.Stations[0] }
+
+// IsStation reports whether this is a station's own credential.
+func (c Credential) IsStation(id string) bool { return id != "" && c.Station() == id }
 
 // MayWriteAs reports whether the credential names a station.
 func (c Credential) MayWriteAs(station string) bool { return slices.Contains(c.Stations, station) }
@@ -58,7 +69,7 @@ func Open(path string) (*Fleet, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range [][]byte{formatBucket, codesBucket, credentialsBucket} {
+		for _, name := range [][]byte{formatBucket, codesBucket, credentialsBucket, stationsBucket, reportsBucket, logsBucket, tokensBucket} {
 			if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 				return err
 			}
@@ -92,9 +103,12 @@ func hash(token string) []byte {
 	return digest[:]
 }
 
-// AddCode lets a token be spent, once, on a credential for a station.
-func (f *Fleet) AddCode(token api.Token, station string, expires time.Time) error {
+// AddCode lets a token be spent, once, on a credential for a station, which it adds or changes.
+func (f *Fleet) AddCode(token api.Token, station string, expires time.Time, change func(*Station) error) error {
 	return f.db.Update(func(tx *bolt.Tx) error {
+		if err := changeStation(tx, station, true, change); err != nil {
+			return err
+		}
 		return put(tx.Bucket(codesBucket), hash(token.String()), code{Station: station, Expires: expires})
 	})
 }
@@ -119,7 +133,11 @@ func (f *Fleet) Join(codeToken string, request api.JoinRequest, now time.Time) e
 			return ErrExpiredCode
 		}
 		c.SpentOn = request.CredentialSHA256
-		return errors.Join(put(codes, hash(codeToken), c), put(credentials, c.SpentOn, Credential{Stations: []string{c.Station}, Issued: now}))
+		return errors.Join(put(codes, hash(codeToken), c), put(credentials, c.SpentOn, Credential{Stations: []string{c.Station}, Issued: now}),
+			changeStation(tx, c.Station, true, func(s *Station) error {
+				s.Joined, s.Revoked = now, time.Time{}
+				return nil
+			}))
 	})
 }
 

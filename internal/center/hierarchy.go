@@ -1,0 +1,3 @@
+package center
+
+func (c *Center) hierarchyHandlers() map[string]handler { return nil }
