@@ -75,6 +75,7 @@ func (a *agent) close() error {
 
 // Run runs a station until ctx ends, and returns once all that was measured is on disk.
 func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Logger) (err error) {
+	log, unsent := keepLog(log)
 	a, err := open(cfg, host, log)
 	if err != nil {
 		return err
@@ -100,6 +101,7 @@ func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Log
 	log.Info("started", "station", cfg.Station, "receivers", len(cfg.Receivers), "tasks", len(cfg.Tasks), "queued", a.queue.Stats().Queued)
 	a.recorder.recordPosition(cfg.Position)
 	var running sync.WaitGroup
+	running.Go(func() { a.report(ctx, unsent) })
 	for _, work := range []func(context.Context){a.clock.Run, a.count, a.uplink.Run, a.serveStatus} {
 		running.Go(func() { work(ctx) })
 	}

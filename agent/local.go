@@ -67,6 +67,7 @@ func (a *agent) serveLocal(ctx context.Context, listener net.Listener, token str
 	var inUse sync.RWMutex
 	defer inUse.Lock()
 	mux := http.NewServeMux()
+	a.serveMonitoring(mux)
 	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, _ *http.Request) { _ = reply(w, a.status(), nil) })
 	for path, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
 		pausePath: a.handlePause, exportPath: a.handleExport, releasePath: a.handleRelease,

@@ -68,6 +68,7 @@ type Queue struct {
 	owed, roomBytes int64
 	doomed          []*file
 	droppedEarlier  uint64
+	addedBytes      int64
 	// liveOnly counts the parcels in a row that live frames have filled.
 	liveOnly int
 	writeErr error
@@ -86,6 +87,8 @@ type Stats struct {
 	// InMemory frames are not accepted, because the disk would not take them.
 	InMemory  uint64 `json:"in_memory"`
 	DiskBytes int64  `json:"disk_bytes"`
+	// AddedBytes is what the files of frames to deliver have grown by since the queue was opened.
+	AddedBytes int64 `json:"added_bytes"`
 	// RoomBytes is how much more fits before the oldest frames are dropped.
 	RoomBytes int64 `json:"room_bytes"`
 	// NearlyFull means that this is only a few files.
@@ -196,6 +199,9 @@ func (q *Queue) commit() {
 		if grown += written; errors.Is(err, syscall.ENOSPC) {
 			grown += int64(added[i].size())
 		}
+		if i != localSeries {
+			q.addedBytes += written
+		}
 		failure = cmp.Or(failure, err)
 		q.ledgerIsStale = q.ledgerIsStale || len(added[i]) > 0
 	}
@@ -243,7 +249,7 @@ func (q *Queue) tidy(saveLedger bool) {
 
 // publish updates the statistics and wakes those who wait in Take.
 func (q *Queue) publish() {
-	stats := Stats{DiskBytes: q.diskBytes(), RoomBytes: max(q.roomBytes, 0), NearlyFull: q.roomBytes < pressedFiles*q.closeAt()}
+	stats := Stats{DiskBytes: q.diskBytes(), AddedBytes: q.addedBytes, RoomBytes: max(q.roomBytes, 0), NearlyFull: q.roomBytes < pressedFiles*q.closeAt()}
 	if raw := q.series[rawSeries]; len(raw.files) > 0 && raw.Settled.count() < raw.Next {
 		stats.Oldest = time.UnixMilli(raw.files[min(raw.fileAt(raw.Settled.nextOutside(0).First), len(raw.files)-1)].From).UTC()
 	}

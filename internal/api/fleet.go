@@ -134,15 +134,6 @@ type MoveRequest struct {
 	Address string `json:"address"`
 }
 
-// The grades of a station's health, worst first.
-const (
-	HealthCritical = "critical"
-	HealthWarning  = "warning"
-	HealthOK       = "ok"
-	// HealthUnused is a station that has not joined, or was revoked.
-	HealthUnused = "unused"
-)
-
 // StationHealth is all that the center knows of a station's state.
 type StationHealth struct {
 	Station  string    `json:"station"`

@@ -27,15 +27,6 @@ const (
 	probeKept, probeTimeout = 2 * time.Second, 5 * time.Second
 )
 
-var grades = []string{api.HealthCritical, api.HealthWarning, api.HealthOK, api.HealthUnused}
-
-// gradeOf has the problems that are more, or less, than a warning. Critical ones lose measurements now.
-var gradeOf = map[string]string{
-	"station_silent": api.HealthCritical, "receiver_unreachable": api.HealthCritical, "receiver_silent": api.HealthCritical,
-	"task_refused": api.HealthCritical, "disk_failing": api.HealthCritical, "queue_full": api.HealthCritical,
-	"receiver_held": api.HealthOK,
-}
-
 // presence is when each station last made a request of this run of the center.
 type presence struct{ seen sync.Map }
 
@@ -103,12 +94,7 @@ func judge(s fleet.Station, last fleet.Reported, config api.ConfigState, seen, n
 	problem(s.MoveTo != "" && h.Report != nil && h.Report.Center != s.MoveTo, "move_pending", "it does not use "+s.MoveTo+" yet",
 		"keep the old address working; the station moves once the center answers at the new one")
 
-	h.Health = api.HealthOK
-	for _, p := range h.Problems {
-		if grade := cmp.Or(gradeOf[p.Name], api.HealthWarning); slices.Index(grades, grade) < slices.Index(grades, h.Health) {
-			h.Health = grade
-		}
-	}
+	h.Health = api.HealthOf(h.Problems)
 	return h
 }
 

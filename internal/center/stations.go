@@ -153,7 +153,7 @@ func (c *Center) listFleet(w http.ResponseWriter, r *http.Request) (any, error) 
 	return list(w, r, q, "There are no stations; add one with \"rfcenter station add\".", func(l *listing) error {
 		all, err := c.healthOf(stations, time.Now())
 		slices.SortStableFunc(all, func(a, b api.StationHealth) int {
-			return slices.Index(grades, a.Health) - slices.Index(grades, b.Health)
+			return api.CompareHealth(a.Health, b.Health)
 		})
 		return addAll(l, all, err, func(h api.StationHealth) []cell { return healthCells(h, q.zone) })
 	})
