@@ -44,7 +44,15 @@ type Config struct {
 	ClockServers   []string
 	SetSystemClock bool
 	Receivers      []Receiver
-	Tasks          []Task
+	// Tasks leaves out those with enabled = false, whose names are in Disabled.
+	Tasks    []Task
+	Disabled []string
+
+	// Text is the station's own file, passwords and all.
+	Text    []byte
+	Sources []Source
+	// Notes name what a push says to no effect.
+	Notes []string
 }
 
 // Receiver is one instrument.
@@ -77,6 +85,15 @@ type Checks struct {
 
 // Load reads and checks the file at path.
 func Load(path string, checks Checks) (*Config, error) {
+	text, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text, checks)
+}
+
+// Read returns the file at path, or enough of it to tell that it is too long.
+func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; create it, or name another file with --config", err)
@@ -89,7 +106,7 @@ func Load(path string, checks Checks) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --config the path of station.toml itself", err)
 	}
-	return Parse(path, text, checks)
+	return text, nil
 }
 
 // Parse checks text as the content of the file at path. Its error is a Mistakes.
@@ -98,6 +115,7 @@ func Parse(path string, text []byte, checks Checks) (*Config, error) {
 	var config *Config
 	if root := parseTree(path, text, &r.report); root != nil {
 		config = r.station(root)
+		config.Text = text
 	}
 	if err := r.err(); err != nil {
 		return nil, err

@@ -119,7 +119,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 			Parts: []drivers.Task{part(0, 30e6, 25e3), part(88e6, 108e6, 25e3), part(108e6, 137e6, 8333)},
 		}},
 	}
-	if got, err := config.Load(path, checks); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := config.Load(path, checks); err != nil || !sameSettings(got, want) {
 		t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
 	}
 }
@@ -133,7 +133,7 @@ func TestLoadMissingFile(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	want := &config.Config{Path: "station.toml", Station: "7", DataDir: config.DefaultDataDir(), Listen: "127.0.0.1:8750"}
-	if got := parse(t, "station = 7"); !reflect.DeepEqual(got, want) {
+	if got := parse(t, "station = 7"); !sameSettings(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -162,7 +162,7 @@ func TestOtherWaysToWriteTheSame(t *testing.T) {
 			"[[task.segments]]\nstart = '108M'\nstop = '137M'\nstep = 8333\n[[task.segments]]\nstart = 0\nstop = '30M'",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, want := parse(t, text), parse(t, full); text == full || !reflect.DeepEqual(got, want) {
+			if got, want := parse(t, text), parse(t, full); text == full || !sameSettings(got, want) {
 				t.Errorf("got  %+v\nwant %+v", got, want)
 			}
 		})
@@ -297,4 +297,11 @@ channels = [{name = "16", frequency = "156.8 MHz"}]
 			t.Errorf("%s: %+v, %v", unit, rule, err)
 		}
 	}
+}
+
+// sameSettings ignores how and where they were written.
+func sameSettings(a, b *config.Config) bool {
+	x, y := *a, *b
+	x.Text, x.Sources, y.Text, y.Sources = nil, nil, nil, nil
+	return reflect.DeepEqual(x, y)
 }

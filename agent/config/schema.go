@@ -140,12 +140,17 @@ func (r *reader) missing(f fields, header, name, example string) {
 	}
 }
 
-// unknown reports a key that the table does not have, and returns the one that was meant, if any.
-func (s schema[T]) unknown(r *reader, n *node) string {
+func (s schema[T]) names() []string {
 	names := make([]string, len(s.keys))
 	for i, k := range s.keys {
 		names[i] = k.name
 	}
+	return names
+}
+
+// unknown reports a key that the table does not have, and returns the one that was meant, if any.
+func (s schema[T]) unknown(r *reader, n *node) string {
+	names := s.names()
 	what := "key " + quote(n.key)
 	if n.kind == table {
 		what = "table " + quote(n.key)

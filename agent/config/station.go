@@ -90,6 +90,7 @@ func (r *reader) station(root *node) *Config {
 		s.receiversInDoubt = true
 	}
 	s.finishTasks(r, s.finishReceivers(r))
+	s.Sources = sourcesOf(root)
 	return &s.Config
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"strings"
 
 	"rfgate/drivers"
@@ -27,10 +28,12 @@ type taskDraft struct {
 
 	from, until moment
 	planNames   []string
+	disabled    bool
 }
 
 var taskSchema = schema[taskDraft]{taskHeader, []key[taskDraft]{
 	{"name", `"fm"`, required, func(t *taskDraft, v value) { t.Name = v.name() }},
+	{"enabled", "false", optional, func(t *taskDraft, v value) { t.disabled = !v.flag() }},
 	{"receiver", `"rx1"`, optional, func(t *taskDraft, v value) { t.Receiver = v.name() }},
 	{"function", `"FSCAN"`, optional, func(t *taskDraft, v value) { t.shared.Function = frame.Function(v.word(functions())) }},
 	{"start", exampleStart, optional, func(t *taskDraft, v value) { t.own.start = v.tuning() }},
@@ -129,7 +132,15 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 			return
 		}
 		r.uniqueName(t.fields, t.Name, lines)
-		receiver := s.receiverOf(r, t, receivers)
+		if t.disabled {
+			s.Disabled = append(s.Disabled, t.Name)
+			continue
+		}
+		var receiver *receiverDraft
+		seeksReceiver := t.fields.pushed && t.fields.lacks("receiver") && len(s.receivers) > 1
+		if !seeksReceiver {
+			receiver = s.receiverOf(r, t, receivers)
+		}
 		if receiver != nil && receiver.ReadsFiles() {
 			s.finishFollowed(r, t, receiver)
 			continue
@@ -156,8 +167,42 @@ func (s *stationDraft) finishTasks(r *reader, receivers map[string]*receiverDraf
 				ask = false
 			}
 		}
+		if seeksReceiver && t.fields.sound() && len(t.Parts) > 0 {
+			s.fitReceiver(r, t)
+		}
 		s.Tasks = append(s.Tasks, t.Task)
 	}
+}
+
+// fitReceiver gives a pushed task the only instrument that can run it.
+func (s *stationDraft) fitReceiver(r *reader, t *taskDraft) {
+	var fitting []*receiverDraft
+	var refusals []string
+	for _, receiver := range s.receivers {
+		if err := receiver.canRun(t.Parts); err == nil {
+			fitting = append(fitting, receiver)
+		} else {
+			refusals = append(refusals, quote(receiver.Name)+": "+receiver.withoutPassword(err))
+		}
+	}
+	switch len(fitting) {
+	case 0:
+		r.add(t.fields.place, "no receiver can run task %s: %s", quote(t.Name), strings.Join(refusals[:min(len(refusals), maxNamesShown)], "; "))
+	case 1:
+		t.Receiver = fitting[0].Name
+	default:
+		r.add(t.fields.place, "several receivers can run task %s; add receiver = %s", quote(t.Name), namesOf(fitting))
+	}
+}
+
+func (d *receiverDraft) canRun(parts []drivers.Task) (err error) {
+	if d.ReadsFiles() {
+		return errors.New("it reads files")
+	}
+	for i := 0; d.driver != nil && err == nil && i < len(parts); i++ {
+		err = d.driver.Check(parts[i])
+	}
+	return err
 }
 
 // receiverOf settles which receiver a task runs on. It returns nil after a mistake.
@@ -172,19 +217,19 @@ func (s *stationDraft) receiverOf(r *reader, t *taskDraft, receivers map[string]
 	case len(s.receivers) == 0:
 		r.add(f.place, "there is no receiver to run this task; add a [[receiver]] with a name and an address")
 	case f.has("receiver"):
-		r.add(f.at("receiver"), "there is no receiver %s; use %s", quote(t.Receiver), s.receiverNames())
+		r.add(f.at("receiver"), "there is no receiver %s; use %s", quote(t.Receiver), namesOf(s.receivers))
 	case f.lacks("receiver"):
-		r.add(f.place, "this [[task]] does not say which receiver runs it; add receiver = %s", s.receiverNames())
+		r.add(f.place, "this [[task]] does not say which receiver runs it; add receiver = %s", namesOf(s.receivers))
 	}
 	return receiver
 }
 
-func (s *stationDraft) receiverNames() string {
+func namesOf(receivers []*receiverDraft) string {
 	var names []string
-	for _, receiver := range s.receivers[:min(len(s.receivers), maxNamesShown)] {
+	for _, receiver := range receivers[:min(len(receivers), maxNamesShown)] {
 		names = append(names, quote(receiver.Name))
 	}
-	if len(s.receivers) > maxNamesShown {
+	if len(receivers) > maxNamesShown {
 		names = append(names, "another receiver's name")
 	}
 	return strings.Join(names, " or ")

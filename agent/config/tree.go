@@ -46,6 +46,8 @@ type node struct {
 	repeats []*node
 	// damaged marks a table with an unreadable line, which may have held any key.
 	damaged bool
+	// pushed marks a task that a push has added or changed.
+	pushed bool
 }
 
 // fold gives the name under which a table keeps a key. Tags are the user's own words.
