@@ -107,7 +107,7 @@ func parseNumber(spelt []byte) (float64, error) {
 		return n, nil
 	}
 	plain := strings.Replace(strings.Trim(string(spelt), `"`), ",", ".", 1)
-	if plain == "" || strings.EqualFold(plain, "null") {
+	if plain == "" || strings.EqualFold(plain, "null") || strings.EqualFold(plain, "-nan") {
 		return math.NaN(), nil
 	}
 	n, err := strconv.ParseFloat(plain, 64)
@@ -127,7 +127,11 @@ func parseDecimal(spelt string) (float64, error) {
 
 // eachNumber reads a delimited list, a PostgreSQL array or a JSON array.
 func eachNumber(list []byte, take func(float64) error) error {
-	list = bytes.TrimSpace(list)
+	if bare := bytes.TrimSpace(list); bytes.ContainsRune(bare, '\t') && !bytes.ContainsAny(bare, ";|[{") {
+		list = bytes.Trim(list, " \r\n") // between tabs, an empty first or last bin keeps its place
+	} else {
+		list = bare
+	}
 	if _, array, bounded := bytes.Cut(list, []byte("]=")); bounded { // PostgreSQL's, if it does not count from 1
 		list = array
 	}

@@ -44,7 +44,7 @@ func (d *database) Read(ctx context.Context, position string, sink source.Progre
 	}
 	r.describer.mapping = d.mapping
 	r.times = timeReader{
-		millisPer: d.millisPer, zones: map[string]*time.Location{"": d.options.Zone},
+		millisPer: d.millisPer, zones: map[string]*time.Location{"": d.options.Zone}, pasts: map[uint64]source.Past{},
 		sorted: r.order == fieldTime || d.columns[fieldKey] == d.columns[fieldTime],
 	}
 	switch {

@@ -30,7 +30,9 @@ type description struct {
 	// identity is equal for rows that say the same.
 	identity      string
 	station, task string
-	function      frame.Function
+	// recorder stands for the station and the task.
+	recorder uint64
+	function frame.Function
 	// setup has no axis, unless rows list their frequencies.
 	setup                   drivers.Setup
 	startHz, stopHz, stepHz float64
@@ -66,7 +68,7 @@ func (d *describer) describe(r *row) (*description, error) {
 	if d.bytes += len(d.identity) + describedOverhead + 8*len(fresh.setup.FrequenciesHz); d.known == nil || d.bytes > maxDescribedBytes {
 		d.known, d.bytes = map[string]*description{}, 0
 	}
-	fresh.identity = string(d.identity)
+	fresh.identity, fresh.recorder = string(d.identity), hash([]byte(fresh.station+"\x00"+fresh.task))
 	d.known[fresh.identity] = fresh
 	return fresh, nil
 }

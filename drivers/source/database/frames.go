@@ -97,19 +97,19 @@ func (f *frames) emit(s *stream, m *drivers.Measurement) (err error) {
 	}
 	r := &f.record
 	*r = source.Record{Measurement: *m, Function: s.function, Station: s.station, Task: s.task, Sequence: sequence, Unfinished: f.ending}
-	if r.Time, err = f.timeOf(m, when, zone); err != nil {
+	if r.Time, err = f.timeOf(m, when, zone, s.description); err != nil {
 		return f.skip(err)
 	}
 	return source.Deliver(f.sink, r, f.where)
 }
 
-func (f *frames) timeOf(m *drivers.Measurement, when, zone *cell) (time.Time, error) {
+func (f *frames) timeOf(m *drivers.Measurement, when, zone *cell, of *description) (time.Time, error) {
 	if f.table.has(fieldTime) {
-		return f.times.read(when, zone)
+		return f.times.read(when, zone, of)
 	} else if m.DeviceTime.IsZero() {
 		return time.Time{}, errors.New("a frame has no valid date; give time_column")
 	}
-	return f.times.resolve(m.DeviceTime, zone)
+	return f.times.resolve(m.DeviceTime, zone, of)
 }
 
 func (f *frames) endGroup(last bool) (settled bool, err error) {

@@ -39,7 +39,7 @@ var errTooManyPoints = fmt.Errorf("the sweep has over %d points, which is the li
 // level gives a stored value in hundredths of a dB.
 func (f *levelFormat) level(stored float64) (int16, error) {
 	// The mark may have been kept as a float32, and is then only near what the mapping says.
-	if math.IsNaN(stored) || float32(stored) == float32(f.missing) {
+	if math.IsNaN(stored) || math.IsInf(stored, 0) || float32(stored) == float32(f.missing) {
 		return levels.Missing, nil
 	}
 	level := levels.FromDB(stored * f.scale)

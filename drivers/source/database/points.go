@@ -79,7 +79,7 @@ func (p *points) gather() error {
 	}
 	g := p.open[d.identity]
 	if g == nil {
-		t, err := p.times.read(&p.row[fieldTime], &p.row[fieldZone])
+		t, err := p.times.read(&p.row[fieldTime], &p.row[fieldZone], d)
 		if err != nil {
 			return err
 		}

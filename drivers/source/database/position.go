@@ -6,6 +6,8 @@ import (
 	"hash/fnv"
 	"strconv"
 	"time"
+
+	"rfgate/drivers/source"
 )
 
 const positionVersion = 1
@@ -21,9 +23,9 @@ type position struct {
 	Before  int64 `json:"before"`
 	Through int64 `json:"through"`
 	// First is the column's lowest value, as a number, for the progress.
-	First    float64   `json:"first"`
-	Previous time.Time `json:"previous,omitzero"`
-	Anchors  []anchor  `json:"anchors,omitempty"`
+	First   float64                `json:"first"`
+	Pasts   map[uint64]source.Past `json:"pasts,omitempty"`
+	Anchors []anchor               `json:"anchors,omitempty"`
 }
 
 // anchor is the time at which a stream of points showed an axis that its later sweeps may use.

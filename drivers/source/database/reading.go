@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"time"
 	"unicode/utf8"
@@ -84,7 +85,7 @@ func (r *reading) resume(ctx context.Context, from *position) (comparison string
 			r.recalling = true
 			err := r.shape.recall(ctx, from, try.read)
 			r.recalling = false
-			r.times.resumeAfter(from.Previous)
+			maps.Copy(r.times.pasts, from.Pasts)
 			return try.rest, err
 		}
 	}
@@ -117,7 +118,7 @@ func (r *reading) readInOrder(ctx context.Context, condition string, after *mark
 	var rows, inGroup int64
 	done, ordering := -1.0, &r.row[r.order]
 	spell := func() string {
-		r.at.Previous, r.at.Anchors = r.times.previous, r.shape.anchors()
+		r.at.Pasts, r.at.Anchors = r.times.pasts, r.shape.anchors()
 		return r.at.String()
 	}
 	endGroup := func(last bool) error {

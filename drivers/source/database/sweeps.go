@@ -62,11 +62,11 @@ func (r *reading) keyBits() uint64 {
 
 func (s *sweeps) parse() (err error) {
 	r := &s.record
-	if r.Time, err = s.times.read(&s.row[fieldTime], &s.row[fieldZone]); err != nil {
-		return err
-	}
 	described, err := s.describer.describe(&s.row)
 	if err != nil {
+		return err
+	}
+	if r.Time, err = s.times.read(&s.row[fieldTime], &s.row[fieldZone], described); err != nil {
 		return err
 	}
 	if r.Levels, err = s.table.levels.decode(r.Levels, s.row[fieldLevels].spelling()); err != nil {

@@ -40,6 +40,7 @@ func testEncodings(_ *testing.T, r rig) {
 		{"BLOB", "encoding = 'float32be'\nmissing = 9.91e37", packed(binary.BigEndian, []float32{-327.67, 12.34, 9.91e37, 0.07})},
 		{"TEXT", "", "-327.67, 12.34,,0.07,\r\n"}, {"TEXT", "", "-327,67;12,34;NaN;0,07"},
 		{"TEXT", "", "-327.67  12.34 nan 7e-2"}, {"TEXT", "scale = 0.1", "-3276.7|123.4||0.7"},
+		{"TEXT", "", "-327.67,12.34,-inf,0.07"}, {"TEXT", "", "-327.67,12.34,-nan,0.07"},
 		{"JSON", "", "[\n\t-327.67,\n\t\"12.34\", null, 0.07]"},
 	}
 	if r.Kind == "postgres" {
@@ -49,6 +50,8 @@ func testEncodings(_ *testing.T, r rig) {
 		r.table("id INT, at DATETIME, v "+c.column, []any{1, morning, c.value})
 		r.want(r.read(sweeps+c.keys, "").lines, "s 00:00:00 1000000+25000 [-32767 1234 _ 7]")
 	}
+	r.table("id INT, at DATETIME, v TEXT", []any{1, morning, "\t1\t2\t\t\n"})
+	r.want(r.read(sweeps, "").lines, "s 00:00:00 1000000+25000 [_ 100 200 _]")
 }
 
 func testBadRows(_ *testing.T, r rig) {
@@ -86,6 +89,8 @@ func testTimes(t *testing.T, r rig) {
 		r.want(r.read(fmt.Sprint(zoneless, c[2]), "").lines, want)
 		r.want(r.read(fmt.Sprint(sweeps, c[2]), "").lines, want)
 	}
+	r.table("id INT, v TEXT, at BIGINT", []any{1, "1", 1709251200}, []any{2, "1", 0})
+	r.wantSkips(r.read(zoneless+"time_format = 'unix_ms'", ""), `id 1: "1709251200" is not a Unix time in that unit`, `id 2: "0" is not`)
 }
 
 func testClocksGoBack(_ *testing.T, r rig) {
@@ -100,6 +105,20 @@ func testClocksGoBack(_ *testing.T, r rig) {
 	if byTime := r.read(strings.Replace(mapping, "key_column = 'ID'", "", 1), ""); len(byTime.skips) != 4 {
 		r.t.Errorf("without a key, the two hours gave %q", byTime.lines)
 	}
+
+	// Two stations, whose rows are written in batches.
+	r.table("id INT, st TEXT, at DATETIME, v TEXT")
+	for i, row := range []string{"a 01:50", "b 01:50", "a 02:10", "a 02:40", "b 02:10", "b 02:40", "a 02:10", "a 02:40", "b 02:10"} {
+		r.Insert(r.t, "t", []any{i, row[:1], "2024-10-27" + row[1:] + ":00", "1"})
+	}
+	mapping = strings.Replace(mapping, "station = 's'", "station_column = 'st'", 1)
+	s = r.read(mapping, "")
+	var times []string
+	for _, line := range s.lines {
+		times = append(times, line[:len("a 00:00")])
+	}
+	r.want(times, "a 23:50", "b 23:50", "a 00:10", "a 00:40", "b 00:10", "b 00:40", "a 01:10", "a 01:40", "b 01:10")
+	r.resumesAnywhere(mapping, s)
 }
 
 func testColumns(t *testing.T, r rig) {

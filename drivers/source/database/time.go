@@ -26,6 +26,9 @@ var timeLayouts = func() (layouts []string) {
 	return layouts
 }()
 
+// earliestUnixMilli is in 1971. Seconds that are taken for milliseconds lie before it, as does the 0 of a time that was never set.
+const earliestUnixMilli = 366 * 24 * 3600e3
+
 // timeReader turns cells into UTC.
 type timeReader struct {
 	millisPer float64
@@ -33,9 +36,9 @@ type timeReader struct {
 	layout int
 	// zones has those that rows named, and under "" the user's.
 	zones map[string]*time.Location
-	clock source.WallClock
-	// previous is the last time that the clock gave.
-	previous time.Time
+	// pasts are those of the stations and tasks whose clocks are about to go back, or just have.
+	// Each has its own, as one's rows may be written long after another's.
+	pasts map[uint64]source.Past
 	// sorted rows mingle the two hours of the night when clocks go back, so their order tells nothing.
 	sorted bool
 }
@@ -48,7 +51,7 @@ func (r *timeReader) parse(c *cell) (t time.Time, instant bool, err error) {
 	case r.millisPer != 0:
 		n, err := c.number()
 		millis := math.Round(n * r.millisPer)
-		if err != nil || !(0 <= millis && millis <= frame.MaxUnixMilli) {
+		if err != nil || !(earliestUnixMilli <= millis && millis <= frame.MaxUnixMilli) {
 			return t, false, fmt.Errorf("%.40q is not a Unix time in that unit; check time_format", c)
 		}
 		return time.UnixMilli(int64(millis)).UTC(), true, nil
@@ -68,18 +71,18 @@ func (r *timeReader) parse(c *cell) (t time.Time, instant bool, err error) {
 	return t, false, fmt.Errorf(`%.40q is not a time such as 2024-03-01 08:00:00; for Unix time, set time_format = "unix" or "unix_ms"`, spelt)
 }
 
-func (r *timeReader) read(c, zone *cell) (time.Time, error) {
+func (r *timeReader) read(c, zone *cell, of *description) (time.Time, error) {
 	t, instant, err := r.parse(c)
 	if err != nil || instant {
 		return t, err
 	}
-	return r.resolve(t, zone)
+	return r.resolve(t, zone, of)
 }
 
 // maxZones is several times the number of zones and offsets that exist.
 const maxZones = 4096
 
-func (r *timeReader) resolve(digits time.Time, zoneCell *cell) (time.Time, error) {
+func (r *timeReader) resolve(digits time.Time, zoneCell *cell, of *description) (time.Time, error) {
 	zone, known := r.zones[string(zoneCell.spelling())]
 	if !known {
 		var err error
@@ -92,19 +95,19 @@ func (r *timeReader) resolve(digits time.Time, zoneCell *cell) (time.Time, error
 			r.zones[string(zoneCell.spelling())] = zone
 		}
 	}
+	clock := source.WallClock{Zone: zone}
 	if r.sorted {
-		r.clock = source.WallClock{}
+		return clock.Resolve(digits)
 	}
-	r.clock.Zone = zone
-	t, err := r.clock.Resolve(digits)
-	if err == nil {
-		r.previous = t
+	clock.Past = r.pasts[of.recorder]
+	t, err := clock.Resolve(digits)
+	if !clock.NearRepeat() {
+		delete(r.pasts, of.recorder)
+		return t, err
 	}
+	if _, known := r.pasts[of.recorder]; !known && len(r.pasts) >= maxStreams {
+		clear(r.pasts) // at worst, a row of the repeated hour is then reported
+	}
+	r.pasts[of.recorder] = clock.Past
 	return t, err
-}
-
-// resumeAfter gives the clock the time before, as an earlier reading left it.
-func (r *timeReader) resumeAfter(previous time.Time) {
-	r.clock.Zone = time.UTC
-	r.previous, _ = r.clock.Resolve(previous.UTC()) // UTC has every time once
 }
