@@ -166,6 +166,9 @@ func (r *reading) name() string {
 
 func (r *reading) readFile(options source.Options) error {
 	err := r.decode(options)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("it is cut short (%w); import it again once it is whole", err)
+	}
 	switch {
 	case r.stopped != nil:
 		return fmt.Errorf("%s: %w", r.name(), r.stopped)

@@ -1,11 +1,14 @@
 package files_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +22,7 @@ import (
 type log struct {
 	resumed          bool
 	parts, positions []string
+	why              error
 }
 
 func (l *log) Began(resumed bool) { l.resumed = resumed }
@@ -27,8 +31,8 @@ func (l *log) Note(string) {}
 
 func (l *log) PutFrames([]frame.Frame) error { return nil }
 
-func (l *log) Skip(where string, _ error) error {
-	l.parts = append(l.parts, filepath.Base(where))
+func (l *log) Skip(where string, why error) error {
+	l.parts, l.why = append(l.parts, filepath.Base(where)), why
 	return nil
 }
 
@@ -82,5 +86,19 @@ func TestEveryPositionResumesWithTheRest(t *testing.T) {
 		if again := read(t, dir, position); again.resumed || len(again.parts) != 15 {
 			t.Errorf("%q no longer holds, but only %q were read", position, again.parts)
 		}
+	}
+}
+
+func TestACutArchiveGivesWhatItHoldsAndSaysSo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.csv.gz")
+	write(t, path, 1)
+	plain, err := os.ReadFile(path)
+	testkit.Must(t, err)
+	var cut bytes.Buffer
+	zipper := gzip.NewWriter(&cut)
+	_, err = zipper.Write(plain)
+	testkit.Must(t, errors.Join(err, zipper.Flush(), os.WriteFile(path, cut.Bytes(), 0o600)))
+	if l := read(t, path, ""); len(l.parts) != 6 || !strings.Contains(l.why.Error(), "cut short") {
+		t.Errorf("got %q and %v", l.parts, l.why)
 	}
 }
