@@ -70,11 +70,16 @@ func readRecording(in io.Reader, file source.File, sink source.Sink) error {
 		return err
 	}
 	r.sink = sink
+	if siblings := part.siblings(); part.number > 1 && !siblings[part.number-1].holdsAnything() && siblings[0].holdsAnything() {
+		if err := r.skip(0, fmt.Errorf("part %d, which comes before it, is missing or empty; put it in the same folder, and import again", part.number-1)); err != nil {
+			return err
+		}
+	}
 	size, err := r.read(in)
 	switch {
 	case err != nil:
 		return err
-	case part.continues():
+	case part.continues() && part.siblings()[part.number+1].holdsAnything():
 		// A sweep in progress is the next part's, so that it comes out once, and whole.
 		part.leave(r, size)
 		return nil
@@ -85,6 +90,12 @@ func readRecording(in io.Reader, file source.File, sink source.Sink) error {
 	}
 	r.record.Unfinished = true
 	return r.decoder.Flush()
+}
+
+// holdsAnything is false for a part that is not there, or that its recorder has only just made.
+func (p part) holdsAnything() bool {
+	ending, exists := p.ending(nil)
+	return exists && ending.size > 0
 }
 
 func (r *recording) skip(at int64, why error) error { return r.sink.Skip(byteAt(at), why) }

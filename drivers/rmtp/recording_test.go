@@ -173,6 +173,23 @@ func TestPartsGiveTheSameAloneAsTogether(t *testing.T) {
 	}
 }
 
+func TestMissingAndEmptyPartsLoseNothingInSilence(t *testing.T) {
+	p, dir := halves(2), t.TempDir()
+	parts := map[int]string{0: header(frame.FrequencyScan, scanParameters), 1: strings.Join(p[:3], ""), 3: p[3], 4: ""}
+	path := func(number int) string { return filepath.Join(dir, fmt.Sprintf("x-%d.dat", number)) }
+	for number, content := range parts {
+		testkit.Must(t, os.WriteFile(path(number), []byte(content), 0o600))
+	}
+	var s tape
+	for _, number := range []int{0, 1, 3} {
+		testkit.Must(t, rmtp.Recording.Read(strings.NewReader(parts[number]), source.File{Options: beijing, Path: path(number)}, &s))
+	}
+	wantLevels(t, s.sweeps(), []int16{0, 1, 2, 3}, []int16{1, 1, levels.Missing, levels.Missing})
+	if len(s.skips) != 1 || !strings.Contains(s.skips[0], "part 2, which comes before it, is missing") {
+		t.Errorf("got %q", s.skips)
+	}
+}
+
 func TestAGrownFileKeepsItsKeys(t *testing.T) {
 	start := header(frame.FrequencyScan, scanParameters)
 	content, levelsOf := start+strings.Join(halves(4), ""), map[string][]int16{}
