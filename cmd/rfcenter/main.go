@@ -34,6 +34,8 @@ type commands struct {
 	Retention         retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
 	Migrate           migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
 
+	serviceCommands `embed:""`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"rfgate/internal/archive"
 	"rfgate/internal/center"
+	"rfgate/internal/durable"
 )
 
 // migrateProgressInterval keeps the log of a move that takes hours readable.
@@ -20,6 +21,10 @@ type migrateCommand struct {
 }
 
 func (c migrateCommand) Run(ctx context.Context, log *slog.Logger) error {
+	return durable.AsOwner(c.Data, func() error { return c.migrate(ctx, log) })
+}
+
+func (c migrateCommand) migrate(ctx context.Context, log *slog.Logger) error {
 	const megabyte = 1e6
 	fmt.Fprintf(os.Stderr, "Moving the embedded store of %s into %s. It is safe to interrupt this, and to run it again.\n", c.Data, c.To)
 	var shown time.Time

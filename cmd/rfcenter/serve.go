@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"rfgate/internal/center"
+	"rfgate/internal/durable"
 )
 
 type serveCommand struct {
@@ -28,9 +29,11 @@ func (c serveCommand) Run(ctx context.Context, log *slog.Logger) error {
 		}
 		options.Certificate = &certificate
 	}
-	server, err := center.Open(options)
-	if err != nil {
-		return err
-	}
-	return server.Serve(ctx)
+	return durable.AsOwner(c.Data, func() error {
+		server, err := center.Open(options)
+		if err != nil {
+			return err
+		}
+		return server.Serve(ctx)
+	})
 }

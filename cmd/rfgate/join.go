@@ -23,11 +23,13 @@ func (c joinCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	credential, err := c.join(ctx, cfg)
-	if err == nil {
-		fmt.Printf("Station %s has joined the center at https://%s.\n", credential.Station, credential.Addresses[0])
-	}
-	return err
+	return asAgent(cfg, func() error {
+		credential, err := c.join(ctx, cfg)
+		if err == nil {
+			fmt.Printf("Station %s has joined the center at https://%s.\n", credential.Station, credential.Addresses[0])
+		}
+		return err
+	})
 }
 
 func (c joinCommand) join(ctx context.Context, cfg *config.Config) (none uplink.Credential, _ error) {

@@ -27,6 +27,8 @@ type commands struct {
 	Query  queryCommand  `cmd:"" help:"Ask an RMTP server for its position, its stations' states or their working time."`
 	Sim    simCommand    `cmd:"" help:"Act as a receiver, for trials and tests."`
 
+	serviceCommands `embed:""`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -61,5 +63,5 @@ func (c runCommand) Run(ctx context.Context, log *slog.Logger) error {
 	for i := 0; trace != nil && i < len(cfg.Receivers); i++ {
 		cfg.Receivers[i].Endpoint.Trace = trace.For(cfg.Receivers[i].Name)
 	}
-	return agent.Run(ctx, cfg, clock.System{}, log)
+	return asAgent(cfg, func() error { return agent.Run(ctx, cfg, clock.System{}, log) })
 }

@@ -30,7 +30,7 @@ func (f configFlag) withQueue(ctx context.Context, log *slog.Logger, use func(*a
 	if err != nil {
 		return err
 	}
-	return agent.WithQueue(ctx, cfg, log, use)
+	return asAgent(cfg, func() error { return agent.WithQueue(ctx, cfg, log, use) })
 }
 
 type queueStatsCommand struct {
@@ -98,32 +98,38 @@ type queueExportCommand struct {
 	configFlag
 }
 
+// Run makes the file before it becomes the agent's user, who may not write to a technician's USB stick.
 func (c queueExportCommand) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withQueue(ctx, log, func(control *agent.Control) error {
-		file, err := os.OpenFile(c.File, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("%s exists, and may be the only copy of an earlier export; name a new file", c.File)
-		} else if err != nil {
-			return err
-		}
+	file, err := os.OpenFile(c.File, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and may be the only copy of an earlier export; name a new file", c.File)
+	} else if err != nil {
+		return err
+	}
+	nameErr, exported := durable.SyncDir(filepath.Dir(c.File)), false
+	err = c.withQueue(ctx, log, func(control *agent.Control) error {
 		end, err := control.Export(ctx, file)
 		frames := 0
 		if err == nil {
 			frames, err = readBack(file)
 		}
 		if err = errors.Join(err, file.Close()); err != nil {
-			_ = os.Remove(c.File)
 			return fmt.Errorf("nothing was exported: %w", err)
 		}
+		exported = true
 		fmt.Printf("Wrote %d frames to %s. At the center, run: rfcenter import FILE\n", frames, c.File)
 		if !c.Remove {
 			return nil
-		}
-		if err := durable.SyncDir(filepath.Dir(c.File)); err != nil {
-			return fmt.Errorf("the frames stay in the queue: %w", err)
+		} else if nameErr != nil {
+			return fmt.Errorf("the frames stay in the queue: %w", nameErr)
 		}
 		return control.Release(ctx, end)
 	})
+	if !exported {
+		_ = file.Close()
+		_ = os.Remove(c.File)
+	}
+	return err
 }
 
 func readBack(file *os.File) (frames int, err error) {

@@ -14,6 +14,7 @@ import (
 	"rfgate/agent/config"
 	"rfgate/agent/schedule"
 	"rfgate/drivers/follow"
+	"rfgate/internal/durable"
 	"rfgate/internal/frame"
 	"rfgate/uplink"
 )
@@ -38,6 +39,10 @@ func (c initCommand) Run() (err error) {
 	if err := os.MkdirAll(filepath.Dir(c.Config), 0o755); err != nil {
 		return fmt.Errorf("%w; run this as an administrator, or name another file with --config", err)
 	}
+	return durable.AsOwner(filepath.Dir(c.Config), c.write)
+}
+
+func (c initCommand) write() error {
 	file, err := os.OpenFile(c.Config, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) // it may come to hold passwords
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and was left alone; edit it, or name another file with --config", c.Config)
@@ -67,6 +72,11 @@ func (c checkCommand) Run() error {
 			fmt.Printf("Note: task %s has ended, and will not run.\n", task.Name)
 		}
 	}
+	return asAgent(cfg, func() error { noteFiles(cfg); return nil })
+}
+
+// noteFiles says what the agent will miss on disk.
+func noteFiles(cfg *config.Config) {
 	for _, receiver := range cfg.Receivers {
 		if !receiver.ReadsFiles() {
 			continue
@@ -80,5 +90,4 @@ func (c checkCommand) Run() error {
 	if _, err := uplink.LoadCredential(cfg.DataDir); cfg.UplinkURL == "" && errors.Is(err, uplink.ErrNotJoined) {
 		fmt.Printf("Note: %v\n", err)
 	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -13,13 +14,11 @@ import (
 	"unicode"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 )
 
-// Version is set when building.
-var Version = "devel"
-
 // Main runs the command that was typed. Its Run may ask for a context, which
-// ends at the first SIGINT or SIGTERM, and for a logger.
+// ends at the first SIGINT or SIGTERM or when Windows stops the service, and for a logger.
 func Main(name, description string, commands any, vars kong.Vars) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
@@ -27,10 +26,15 @@ func Main(name, description string, commands any, vars kong.Vars) {
 		os.Args = append(os.Args, "--help")
 	}
 	vars["version"] = name + " " + Version
-	command := kong.Parse(commands, kong.Name(name), kong.Description(description), vars,
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))))
-	if err := command.Run(); err != nil {
+	parser := kong.Must(commands, kong.Name(name), kong.Description(description), vars, kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	kongplete.Complete(parser) // answers and exits, if a shell has set COMP_LINE
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	err = host(ctx, name, func(ctx context.Context, log io.Writer) error {
+		command.BindTo(ctx, (*context.Context)(nil))
+		return command.Run(slog.New(slog.NewTextHandler(log, nil)))
+	})
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		if coder, has := errors.AsType[exitError](err); has {
 			os.Exit(coder.status)

@@ -1,0 +1,6 @@
+//go:build !windows
+
+package main
+
+// serviceCommands are for Windows; elsewhere the packages bring a systemd unit.
+type serviceCommands struct{}

@@ -1,0 +1,5 @@
+package cli
+
+import "rfgate/internal/winservice"
+
+var host = winservice.Host
