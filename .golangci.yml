@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [hbase, peers, mounts, databases]
+  build-tags: [hbase, peers, mounts, databases, packages]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

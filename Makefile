@@ -1,19 +1,49 @@
 export CGO_ENABLED := 0
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+VERSION ?= $(shell packaging/version.sh)
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-TARGETS ?= linux/arm64 linux/arm windows/amd64 windows/386
+NFPM    := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+BUILD    = go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)'
 
-.PHONY: build demo test test-peers test-mounts test-databases soak test-hbase hbase lint vet clean
+# Each of these can be set on the command line.
+TARGETS  ?= linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
+PROGRAMS ?= rfgate rfcenter
+PREFIX   ?= /usr/local
+DIST     := dist
+export PROGRAMS PREFIX DESTDIR
+
+# ARMv6 code runs on ARMv7 too, so one build serves every Raspberry Pi.
+FOR_TARGET = GOOS=$${target%/*} GOARCH=$${target\#*/} GOARM=6
+
+.PHONY: build install uninstall dist demo test test-packages test-peers test-mounts test-databases soak test-hbase hbase lint vet clean
 
 build: ## bin/rfgate and bin/rfcenter
-	go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)' -o bin/ ./cmd/...
+	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
+
+# Under sudo, Go is seldom on the path: then what "make build" left is installed.
+install: $(if $(shell command -v go),build) ## into PREFIX, with the users and services if root runs it
+	packaging/dist.sh install bin
+
+uninstall: ## keeps the configuration and the data
+	packaging/dist.sh uninstall
+
+dist: ## packages and archives for TARGETS, with SHA256SUMS; needs zip
+	mkdir -p $(DIST) && rm -f $(DIST)/rfgate[-_]* $(DIST)/rfcenter[-_]*
+	for target in $(TARGETS); do \
+		$(FOR_TARGET) $(BUILD) -o $(DIST)/.build/$$target/ $(PROGRAMS:%=./cmd/%) && \
+		VERSION='$(VERSION)' NFPM='go run $(NFPM)' packaging/dist.sh pack $$target $(DIST)/.build/$$target $(DIST) || exit 1; \
+	done
+	rm -r $(DIST)/.build
+	cd $(DIST) && sha256sum rf* >SHA256SUMS
 
 demo: build ## a center and three simulated stations
 	@bin/rfcenter demo
 
 test: ## everything that needs only Go
 	go test ./...
+
+test-packages: ## the packages and "make install", under systemd in a throwaway root; needs root, systemd, dpkg and rpm
+	go test -tags packages -count 1 -run Package ./internal/e2e
 
 test-peers: ## against independent programs; needs lxi-tools, chrony and sox
 	go test -tags peers -run Peer ./drivers/analyser/... ./internal/e2e/...
@@ -39,8 +69,8 @@ lint:
 	go run $(LINTER) run
 
 vet: ## for every platform that rfgate runs on
-	go vet -tags hbase,peers,mounts,databases ./...
-	for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit 1; done
+	go vet -tags hbase,peers,mounts,databases,packages ./...
+	for target in $(TARGETS); do $(FOR_TARGET) go build ./cmd/... || exit 1; done
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
