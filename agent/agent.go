@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,16 +22,18 @@ import (
 	"rfgate/uplink"
 )
 
-// LoadConfig reads a station's configuration, and checks it against the drivers and the uplink.
-func LoadConfig(path string) (*config.Config, error) {
-	return config.Load(path, config.Checks{Driver: registry.New, UplinkURL: uplink.CheckHBaseURL})
-}
+var checks = config.Checks{Driver: registry.New, UplinkURL: uplink.CheckHBaseURL}
+
+// LoadConfig reads a station's own configuration, and checks it against the drivers and the uplink.
+func LoadConfig(path string) (*config.Config, error) { return config.Load(path, checks) }
 
 // QueueDir is where a station keeps its queue.
 func QueueDir(dataDir string) string { return filepath.Join(dataDir, "queue") }
 
 type agent struct {
+	// config is station.toml as it was at the start, for the keys that need a restart. For the rest, see current.
 	config   *config.Config
+	inForce  atomic.Pointer[inForce]
 	log      *slog.Logger
 	started  time.Time
 	unlock   func()
@@ -40,7 +44,12 @@ type agent struct {
 	// counted offers how far the statistics are, whenever they have caught up.
 	counted chan buffer.Mark
 	uplink  *uplink.Uplink // nil while only the queue is open
-	runners []*runner
+	live    *live          // likewise
+	// earlier is the end of what earlier runs queued.
+	earlier buffer.Mark
+	// kept and crashed are the pushes as they were found.
+	kept    keptPushes
+	crashed *keptPush
 }
 
 // open opens a station's data folder, and touches neither receivers nor the network.
@@ -50,6 +59,7 @@ func open(cfg *config.Config, host clock.Host, log *slog.Logger) (_ *agent, err 
 		return nil, err
 	}
 	if err = durable.CheckOwner(cfg.DataDir); err == nil {
+		a.kept, a.crashed = a.openPushes()
 		err = a.openClock(host)
 	}
 	if err == nil {
@@ -65,6 +75,7 @@ func open(cfg *config.Config, host clock.Host, log *slog.Logger) (_ *agent, err 
 		return nil, err
 	}
 	a.recorder.queue, a.recorder.followed = a.queue, followedQueue{a.queue}
+	a.earlier = a.queue.End()
 	return a, nil
 }
 
@@ -74,7 +85,20 @@ func (a *agent) close() error {
 }
 
 // Run runs a station until ctx ends, and returns once all that was measured is on disk.
-func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Logger) (err error) {
+func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Logger) error {
+	return Options{}.Run(ctx, cfg, host, log)
+}
+
+// Options are what a command line adds to a run.
+type Options struct {
+	// Trace, if set, gives each receiver its drivers.Endpoint.Trace.
+	Trace func(receiver string) func(sent bool, data []byte)
+	// Reload makes the agent read station.toml again.
+	Reload <-chan os.Signal
+}
+
+// Run is the function Run, with these options.
+func (o Options) Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Logger) (err error) {
 	log, unsent := keepLog(log)
 	a, err := open(cfg, host, log)
 	if err != nil {
@@ -90,25 +114,23 @@ func Run(ctx context.Context, cfg *config.Config, host clock.Host, log *slog.Log
 		defer target.Close()
 	}
 	a.uplink = uplink.New(a.queue, &finalTimes{Target: target, agent: a}, cfg.UplinkRate, log)
-	for _, receiver := range cfg.Receivers {
-		r, err := newRunner(registry.New, receiver, cfg, a.recorder, log)
-		if err != nil {
-			return err
-		}
-		a.runners = append(a.runners, r)
-	}
 
-	log.Info("started", "station", cfg.Station, "receivers", len(cfg.Receivers), "tasks", len(cfg.Tasks), "queued", a.queue.Stats().Queued)
+	log.Info("started", "station", cfg.Station, "receivers", len(a.current().Receivers), "tasks", len(a.current().Tasks), "queued", a.queue.Stats().Queued)
 	a.recorder.recordPosition(cfg.Position)
 	var running sync.WaitGroup
-	running.Go(func() { a.report(ctx, unsent) })
-	for _, work := range []func(context.Context){a.clock.Run, a.count, a.uplink.Run, a.serveStatus} {
-		running.Go(func() { work(ctx) })
+	a.live = &live{
+		agent: a, options: o, local: cfg, kept: a.kept, runners: map[string]*runner{}, news: make(chan struct{}, 1), offered: make(chan struct{}, 1),
+		start: func(work func(context.Context)) { running.Go(func() { work(ctx) }) },
 	}
-	for _, r := range a.runners {
-		running.Go(func() { r.run(ctx) })
+	a.live.begin(a.crashed)
+	// At once, since a service manager may not wait for a slow receiver to be put back.
+	running.Go(func() { <-ctx.Done(); a.live.end() })
+	running.Go(func() { a.report(ctx, unsent) })
+	for _, work := range []func(context.Context){a.clock.Run, a.count, a.uplink.Run, a.serveStatus, a.live.poll, a.live.watchTrials, a.live.reloadOnSignal} {
+		a.live.start(work)
 	}
 	running.Wait()
+	a.live.end()
 	log.Info("stopped")
 	return nil
 }

@@ -85,6 +85,14 @@ func (c *Control) Pause(ctx context.Context, receiver string, length time.Durati
 	return c.call(ctx, pausePath, pauseRequest{Receiver: receiver, Length: length}, nil)
 }
 
+// Reload makes the agent read station.toml again and apply it. After an error, nothing has changed.
+func (c *Control) Reload(ctx context.Context) (r Reloaded, err error) {
+	ctx, cancel := context.WithTimeout(ctx, localTimeout)
+	defer cancel()
+	err = c.call(ctx, reloadPath, struct{}{}, decodeInto(&r))
+	return r, err
+}
+
 // Verify reads and decodes every queued frame.
 func (c *Control) Verify(ctx context.Context) (v Verification, err error) {
 	err = c.call(ctx, verifyPath, struct{}{}, decodeInto(&v))

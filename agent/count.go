@@ -28,8 +28,12 @@ type counting struct {
 	counter *stats.Counter
 	// followed has the tasks on files, by name.
 	followed map[string]*followedCount
-	tasks    map[string]*config.Task
 	mark     buffer.Mark
+	rules    rules
+	// next are the rules of seen, the last configuration that was noticed.
+	next      rules
+	seen      *config.Config
+	nextIsNew bool
 
 	// closedUpTo is the time by which periods were last closed, if that is not in the checkpoint.
 	closedUpTo int64
@@ -41,10 +45,7 @@ type counting struct {
 }
 
 func (a *agent) count(ctx context.Context) {
-	c := &counting{agent: a, tasks: map[string]*config.Task{}, saved: time.Now(), complained: map[string]bool{}}
-	for i, t := range a.config.Tasks {
-		c.tasks[t.Name] = &a.config.Tasks[i]
-	}
+	c := &counting{agent: a, rules: rulesOf(a.current()), saved: time.Now(), complained: map[string]bool{}}
 	c.counter, c.followed = c.newCounter(), map[string]*followedCount{}
 	c.restore()
 	defer c.checkpoint()
@@ -54,6 +55,7 @@ func (a *agent) count(ctx context.Context) {
 		if len(frames) > 0 && !c.awaitFinalTimes(ctx, frames) {
 			return
 		}
+		c.followConfig()
 		// A replay does not repeat Advance, and would count a late frame in its period as well as in a row of its own.
 		if slices.ContainsFunc(frames, c.isLate) {
 			c.checkpoint()
@@ -122,11 +124,11 @@ func (c *counting) add(f frame.Frame) {
 }
 
 func (c *counting) options(summary frame.Summary) (o stats.Options) {
-	if task := c.tasks[summary.Task]; task != nil {
+	if rule, watched, known := c.ruleOf(summary.Task); known {
 		var err error
-		o = task.Statistics
-		o.Threshold, err = task.Threshold.For(stats.LevelUnit(c.adding))
-		c.complain(task.Name, "the measured threshold serves in place of the configured one", err)
+		o = stats.Options{Plan: rule.Plan, Watched: watched, UploadEvery: rule.UploadEvery}
+		o.Threshold, err = rule.Threshold.For(stats.LevelUnit(c.adding))
+		c.complain(summary.Task, "the measured threshold serves in place of the configured one", err)
 	}
 	return o
 }
@@ -142,10 +144,7 @@ func (c *counting) complain(task, message string, err error) {
 func (c *counting) idle(ctx context.Context, more <-chan struct{}) {
 	settled := c.recorder.now().Add(-lateness)
 	before := c.newBytes
-	c.counter.Stop(func(task string) bool {
-		t := c.tasks[task]
-		return t == nil || !t.Schedule.Until.IsZero() && t.Schedule.Until.Before(settled)
-	})
+	c.counter.Stop(c.hasEnded)
 	if c.counter.Advance(settled.UnixMilli()); c.newBytes > before {
 		c.closedUpTo = settled.UnixMilli()
 	}
@@ -159,9 +158,12 @@ func (c *counting) idle(ctx context.Context, more <-chan struct{}) {
 }
 
 func (c *counting) checkpoint() {
-	if c.saved = time.Now(); c.newBytes == 0 {
-		return
+	if c.saved = time.Now(); c.newBytes > 0 {
+		c.save()
 	}
+}
+
+func (c *counting) save() {
 	c.newBytes, c.closedUpTo = 0, 0
 	for _, fc := range c.followed {
 		fc.closed = false

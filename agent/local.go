@@ -27,6 +27,7 @@ const (
 
 	statusPath  = "/v1/status"
 	pausePath   = "/v1/pause"
+	reloadPath  = "/v1/reload"
 	verifyPath  = "/v1/queue/verify"
 	markPath    = "/v1/queue/mark"
 	exportPath  = "/v1/queue/export"
@@ -70,7 +71,7 @@ func (a *agent) serveLocal(ctx context.Context, listener net.Listener, token str
 	a.serveMonitoring(mux)
 	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, _ *http.Request) { _ = reply(w, a.status(), nil) })
 	for path, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		pausePath: a.handlePause, exportPath: a.handleExport, releasePath: a.handleRelease,
+		pausePath: a.handlePause, reloadPath: a.handleReload, exportPath: a.handleExport, releasePath: a.handleRelease,
 		verifyPath: func(w http.ResponseWriter, r *http.Request) error {
 			v, err := a.verify(r.Context())
 			return reply(w, v, err)
@@ -117,12 +118,13 @@ func (a *agent) handlePause(_ http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("a pause lasts at most %d days; to stop for longer, remove the receiver's tasks", MaxPause/(24*time.Hour))
 	}
 	var names []string
-	for _, runner := range a.runners {
-		if runner.config.Name == request.Receiver {
+	for _, runner := range a.inForce.Load().runners {
+		name := runner.status().Name
+		if name == request.Receiver {
 			runner.log.Info("paused", "for", request.Length)
 			return runner.pause.set(r.Context(), request.Length)
 		}
-		names = append(names, runner.config.Name)
+		names = append(names, name)
 	}
 	return fmt.Errorf("the agent has no receiver %q; it has %q", request.Receiver, names)
 }

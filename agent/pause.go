@@ -74,10 +74,7 @@ func (p *pause) set(ctx context.Context, length time.Duration) error {
 	released := make(chan error, 1)
 	p.waiting = append(p.waiting, released)
 	p.mu.Unlock()
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
+	p.wake()
 	if length == 0 {
 		return nil
 	}
@@ -91,6 +88,8 @@ func (p *pause) set(ctx context.Context, length time.Duration) error {
 		return fmt.Errorf("the pause is set, but the receiver has not been released yet: %w", ctx.Err())
 	}
 }
+
+func (p *pause) wake() { signal(p.changed) }
 
 func (p *pause) requested() bool { return !p.until().IsZero() }
 

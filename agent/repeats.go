@@ -16,7 +16,7 @@ import (
 const (
 	// recordedLateness is how long a task's files must be quiet before the station's time closes its periods.
 	recordedLateness = time.Minute
-	// followedStateVersion begins a state that holds followed tasks. It is above any version of a Counter's own.
+	// followedStateVersion begins a state that holds rules and followed tasks. It is above any version of a Counter's own.
 	followedStateVersion = 0x81
 )
 
@@ -74,7 +74,7 @@ func (fc *followedCount) remember(key uint64) {
 func (c *counting) closeFollowed() {
 	for task, fc := range c.followed {
 		before := c.newBytes
-		if c.tasks[task] == nil {
+		if c.hasEnded(task) {
 			fc.counter.Stop(func(string) bool { return true })
 		} else if time.Since(fc.added) >= recordedLateness {
 			fc.counter.Advance(c.recorder.now().Add(-recordedLateness).UnixMilli())
@@ -86,6 +86,7 @@ func (c *counting) closeFollowed() {
 type savedCounts struct {
 	Live     []byte
 	Followed map[string]savedFollowed
+	Rules    *rules
 }
 
 type savedFollowed struct {
@@ -95,10 +96,10 @@ type savedFollowed struct {
 
 func (c *counting) marshal() ([]byte, error) {
 	live, err := c.counter.MarshalBinary()
-	if err != nil || len(c.followed) == 0 {
-		return live, err
+	if err != nil {
+		return nil, err
 	}
-	saved := savedCounts{Live: live, Followed: map[string]savedFollowed{}}
+	saved := savedCounts{Live: live, Followed: map[string]savedFollowed{}, Rules: &c.rules}
 	for task, fc := range c.followed {
 		state, err := fc.counter.MarshalBinary()
 		if err != nil {
@@ -118,6 +119,9 @@ func (c *counting) unmarshal(state []byte) error {
 		if err := gob.NewDecoder(bytes.NewReader(rest)).Decode(&saved); err != nil {
 			return err
 		}
+	}
+	if saved.Rules != nil {
+		c.rules = *saved.Rules
 	}
 	err := c.counter.UnmarshalBinary(saved.Live)
 	for task, one := range saved.Followed {

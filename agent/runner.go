@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,12 +23,13 @@ const lookInterval = time.Second
 // Why a turn ends, other than a failure.
 var (
 	errTurnOver    = errors.New("the turn is over")
-	errInterrupted = errors.New("the task's hours are over, or the receiver was paused")
+	errInterrupted = errors.New("the task's hours are over, it was changed, or the receiver was paused")
 )
 
 // runner runs one receiver's tasks in turn. Each receiver has its own, so a bad one holds up no other.
 type runner struct {
 	config   config.Receiver
+	driver   drivers.Driver
 	receiver drivers.Receiver
 	recorder *recorder
 	pause    *pause
@@ -42,34 +44,32 @@ type runner struct {
 	releaseFailures int
 	releaseAt       time.Time
 
-	mu      sync.Mutex // guards what the status shows
+	mu      sync.Mutex // guards what the status shows, and what assign changes
 	device  string
 	tasks   []*task
 	trouble error
+	// wanted is what config is to become, and retired are the tasks that were taken away. Only assign changes wanted.
+	wanted                     config.Receiver
+	retired                    []*task
+	reassigned, removed, ended bool
 }
 
-func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Config, recorder *recorder, log *slog.Logger) (*runner, error) {
-	r := &runner{config: receiver, recorder: recorder, log: log.With("receiver", receiver.Name)}
-	for _, t := range cfg.Tasks {
-		if t.Receiver == receiver.Name {
-			status := TaskStatus{Name: t.Name, Function: t.Parts[0].Function, State: stateStarting}
-			r.tasks = append(r.tasks, &task{config: t, recorder: recorder.forTask(t, receiver), readsFiles: receiver.ReadsFiles(), patience: firstPatience, status: status})
-		}
+func newRunner(driver drivers.Driver, receiver config.Receiver, cfg *config.Config, recorder *recorder, log *slog.Logger) *runner {
+	r := &runner{
+		config: receiver, driver: driver, recorder: recorder, log: log.With("receiver", receiver.Name),
+		pause: loadPause(receiverDir(cfg.DataDir, receiver.Name), recorder.now),
 	}
-	endpoint := receiver.Endpoint
-	endpoint.Log, endpoint.StateDir = r.log, receiverDir(cfg.DataDir, receiver.Name)
-	endpoint.Skipped = func(bytes int) { r.skipped.Add(uint64(bytes)) }
-	endpoint.Trouble, endpoint.Queue = r.noteTrouble, recorder.followed
-	r.pause = loadPause(endpoint.StateDir, recorder.now)
-	var err error
-	r.receiver, err = driver(endpoint)
-	return r, err
+	r.connect(receiver.Endpoint)
+	r.assign(receiver, cfg.Tasks)
+	return r
 }
 
 func (r *runner) run(ctx context.Context) {
-	r.held = true // an earlier run may have crashed, and Close knows what it left owed
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !r.endsNow() {
 		t, wait := r.next()
+		if r.followAssignment() {
+			continue
+		}
 		if t == nil {
 			if !time.Now().Before(r.releaseAt) || r.pause.awaited() {
 				r.release()
@@ -85,7 +85,9 @@ func (r *runner) run(ctx context.Context) {
 		}
 	}
 	r.release()
-	for _, t := range r.tasks {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range slices.Concat(r.tasks, r.retired) {
 		t.endOutage(r.recorder.now())
 	}
 }
@@ -201,7 +203,7 @@ func (r *runner) takeTurn(ctx context.Context, t *task) error {
 func (r *runner) watchTurn(ctx context.Context, closes time.Time, t *task) error {
 	for {
 		now := r.recorder.now()
-		if r.pause.requested() || t.config.Schedule.Opens(now).After(now) {
+		if r.pause.requested() || t.retired.Load() || t.config.Schedule.Opens(now).After(now) {
 			return errInterrupted
 		}
 		wait := lookInterval
@@ -219,6 +221,8 @@ func (r *runner) watchTurn(ctx context.Context, closes time.Time, t *task) error
 
 func (r *runner) anotherIsDue(running *task) bool {
 	now := r.recorder.now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, t := range r.tasks {
 		if t == running {
 			continue
@@ -258,17 +262,16 @@ func (r *runner) failed(t *task, err error) {
 		t.warnedOf = state
 		r.log.Warn("cannot measure; retrying for ever", "task", t.config.Name, "error", err)
 	}
-	t.status.State, t.status.Error = state, err.Error()
+	if t.status.State, t.status.Error = state, err.Error(); state == stateRefused {
+		t.refusal = err.Error()
+	}
 }
 
 func (r *runner) status() ReceiverStatus {
-	s := ReceiverStatus{
-		Name: r.config.Name, Address: r.config.Endpoint.Address, Tasks: []TaskStatus{},
-		SkippedBytes: r.skipped.Load(), PausedUntil: r.pause.until(),
-	}
+	s := ReceiverStatus{Tasks: []TaskStatus{}, SkippedBytes: r.skipped.Load(), PausedUntil: r.pause.until()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.Device = r.device
+	s.Name, s.Address, s.Device = r.wanted.Name, r.wanted.Endpoint.Address, r.device
 	for _, t := range r.tasks {
 		s.Tasks = append(s.Tasks, t.status)
 	}

@@ -55,8 +55,7 @@ func (b *bench) start() *bench {
 	testkit.Must(b.t, err)
 	recorder.queue = b
 	driver := func(drivers.Endpoint) (drivers.Receiver, error) { return b, nil }
-	b.runner, err = newRunner(driver, b.config.Receivers[0], b.config, recorder, slog.New(slog.NewTextHandler(io.MultiWriter(&b.log, b.t.Output()), nil)))
-	testkit.Must(b.t, err)
+	b.runner = newRunner(driver, b.config.Receivers[0], b.config, recorder, slog.New(slog.NewTextHandler(io.MultiWriter(&b.log, b.t.Output()), nil)))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { b.runner.run(ctx) })

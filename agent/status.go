@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"rfgate/agent/clock"
+	"rfgate/agent/config"
 	"rfgate/buffer"
+	"rfgate/internal/api"
 	"rfgate/internal/cli"
 	"rfgate/internal/frame"
 	"rfgate/internal/units"
@@ -24,8 +26,17 @@ type Status struct {
 	Uplink    UplinkStatus     `json:"uplink"`
 	Clock     clock.Status     `json:"clock"`
 	Receivers []ReceiverStatus `json:"receivers"`
+	Config    ConfigStatus     `json:"config"`
 	// Problems is empty when all is well.
 	Problems []Problem `json:"problems"`
+}
+
+// ConfigStatus is how the last push fared, and where each setting in force was written.
+type ConfigStatus struct {
+	api.ConfigState
+	// Disabled are the tasks with enabled = false.
+	Disabled []string        `json:"disabled,omitempty"`
+	Sources  []config.Source `json:"sources"`
 }
 
 // UplinkStatus is where frames go, and whether they get there.
@@ -78,13 +89,15 @@ type Problem struct {
 var taskProblems = map[string]Problem{
 	stateFailing: {Name: "receiver_unreachable", Remedy: "check its power, cable and address; the agent reconnects by itself"},
 	stateSilent:  {Name: "receiver_silent", Remedy: "check the receiver, and any firewall on its data stream; the agent reopens it by itself"},
-	stateRefused: {Name: "task_refused", Remedy: "correct the configuration and restart the agent"},
+	stateRefused: {Name: "task_refused", Remedy: "correct the configuration, then push it or run rfgate reload"},
 	stateHeld:    {Name: "receiver_held", Remedy: "none is needed; the task resumes when the receiver is free"},
 }
 
 func (a *agent) status() Status {
+	now := a.inForce.Load()
 	s := Status{
-		Station: a.config.Station, Name: a.config.Name, Version: cli.Version, Started: a.started.UTC(), Stats: a.queue.Stats(),
+		Config:  ConfigStatus{now.poll.ConfigState, now.config.Disabled, now.config.Sources},
+		Station: a.config.Station, Name: now.config.Name, Version: cli.Version, Started: a.started.UTC(), Stats: a.queue.Stats(),
 		Uplink: UplinkStatus{URL: a.config.UplinkURL}, Clock: a.clock.Status(), Receivers: []ReceiverStatus{}, Problems: []Problem{},
 	}
 	problem := func(holds bool, name, detail, remedy string) {
@@ -110,7 +123,8 @@ func (a *agent) status() Status {
 	if refused := a.setAside(buffer.RefusedFolder); len(refused) > 0 {
 		problem(true, "frames_set_aside", filepath.Dir(refused[0])+" holds frames that could not be stored", "the gap records at the center say why; import the files there, or delete them")
 	}
-	for _, r := range a.runners {
+	problem(now.unfit != nil, "push_unfit", shortened(fmt.Sprint(now.unfit)), "correct station.toml and run rfgate reload, or have the center push a file that fits")
+	for _, r := range now.runners {
 		receiver := r.status()
 		s.Receivers = append(s.Receivers, receiver)
 		s.Problems = append(s.Problems, r.fileProblems(a.clock.Synced())...)

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"rfgate/agent/config"
@@ -59,6 +60,10 @@ type task struct {
 	longestWait time.Duration
 	patience    time.Duration
 	status      TaskStatus
+	// refusal is the receiver's last, which outlasts the state.
+	refusal string
+	// retired is set from outside, once the task is changed or removed.
+	retired atomic.Bool
 }
 
 // dueIn returns how long until the task should run, and whether it ever will.

@@ -32,10 +32,11 @@ func (a *agent) openClock(host clock.Host) (err error) {
 
 // timeServers are the configured ones, or else the center, which answers NTP on its own port number.
 func (a *agent) timeServers() []string {
-	if url, err := a.center.URL(); err == nil && len(a.config.ClockServers) == 0 {
+	servers := a.current().ClockServers
+	if url, err := a.center.URL(); err == nil && len(servers) == 0 {
 		return []string{strings.TrimPrefix(url, "https://")}
 	}
-	return a.config.ClockServers
+	return servers
 }
 
 // finalTimes is a target that no frame passes before its time is final.

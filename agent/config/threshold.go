@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -68,4 +69,22 @@ func (t *taskDraft) finishStatistics(r *reader, bands []Band, watched []stats.Ch
 	if t.Statistics.Plan, err = PlanOf(bands, t.planNames...); err != nil {
 		r.add(t.fields.at("plan"), "%v", err)
 	}
+}
+
+type storedThreshold struct {
+	Rule stats.Threshold
+	Unit frame.Unit
+}
+
+// MarshalBinary lets a checkpoint of the statistics hold the threshold.
+func (t Threshold) MarshalBinary() ([]byte, error) {
+	return json.Marshal(storedThreshold{t.rule, t.unit})
+}
+
+// UnmarshalBinary reads what MarshalBinary wrote.
+func (t *Threshold) UnmarshalBinary(data []byte) error {
+	var stored storedThreshold
+	err := json.Unmarshal(data, &stored)
+	t.rule, t.unit = stored.Rule, stored.Unit
+	return err
 }

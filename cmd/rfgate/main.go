@@ -4,6 +4,9 @@ package main
 import (
 	"context"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -21,6 +24,7 @@ type commands struct {
 	Join   joinCommand   `cmd:"" help:"Join a center with a one-time code."`
 	Run    runCommand    `cmd:"" help:"Measure, queue and upload until stopped."`
 	Status statusCommand `cmd:"" help:"Show the running agent's receivers, queue and uplink."`
+	Reload reloadCommand `cmd:"" help:"Make the running agent apply the configuration, as SIGHUP does."`
 	Pause  pauseCommand  `cmd:"" help:"Leave a receiver to an operator for a time."`
 	Resume resumeCommand `cmd:"" help:"End a pause early."`
 	Queue  queueCommand  `cmd:"" help:"Inspect or export the queue, whether or not the agent is running."`
@@ -52,6 +56,9 @@ type runCommand struct {
 }
 
 func (c runCommand) Run(ctx context.Context, log *slog.Logger) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	cfg, err := c.load()
 	if err != nil {
 		return err
@@ -60,8 +67,9 @@ func (c runCommand) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	for i := 0; trace != nil && i < len(cfg.Receivers); i++ {
-		cfg.Receivers[i].Endpoint.Trace = trace.For(cfg.Receivers[i].Name)
+	options := agent.Options{Reload: hangups}
+	if trace != nil {
+		options.Trace = trace.For
 	}
-	return asAgent(cfg, func() error { return agent.Run(ctx, cfg, clock.System{}, log) })
+	return asAgent(cfg, func() error { return options.Run(ctx, cfg, clock.System{}, log) })
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type receiverArgument struct {
-	Receiver string `arg:"" help:"The receiver's name in station.toml."`
+	Receiver string `arg:"" help:"The receiver's name, as rfgate status shows it."`
 	configFlag
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"rfgate/agent"
 	"rfgate/agent/config"
 	"rfgate/agent/schedule"
 	"rfgate/drivers/follow"
@@ -64,6 +65,17 @@ func (c checkCommand) Run() error {
 		return err
 	}
 	fmt.Printf("%s is valid: station %s, receivers: %d, tasks: %d.\n", cfg.Path, cfg.Station, len(cfg.Receivers), len(cfg.Tasks))
+	cfg, revision, err := agent.WithPush(cfg)
+	if errors.As(err, &config.Mistakes{}) {
+		return errors.New(printableLines(err.Error()))
+	} else if err != nil {
+		fmt.Printf("Note: %v.\n", err)
+	} else if revision > 0 {
+		fmt.Printf("With the pushed %s it is valid too: receivers: %d, tasks: %d.\n", agent.PushName(revision), len(cfg.Receivers), len(cfg.Tasks))
+	}
+	for _, task := range cfg.Disabled {
+		fmt.Printf("Note: task %s is disabled.\n", task)
+	}
 	if len(cfg.Tasks) == 0 {
 		fmt.Println(`Note: with no task, nothing is measured. "rfgate probe ADDRESS" prints one.`)
 	}

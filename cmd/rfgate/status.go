@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"rfgate/agent"
+	"rfgate/agent/config"
+	"rfgate/internal/api"
 	"rfgate/internal/cli"
 )
 
@@ -60,6 +62,13 @@ func printStatus(s agent.Status) error {
 			line("  Task", "%s (%s): %s, %d measured, the last %s", t.Name, t.Function, t.State, t.Measurements, ago(t.LastMeasured))
 		}
 	}
+	for _, task := range s.Config.Disabled {
+		line("Disabled", "task %s", task)
+	}
+	line("Config", "%s", describePush(s.Config.ConfigState))
+	for _, origin := range describeSources(s.Config.Sources) {
+		line("  From", "%s", origin)
+	}
 	for _, p := range s.Problems {
 		line("Problem", "%s", p.Detail)
 		line("  Remedy", "%s", p.Remedy)
@@ -68,6 +77,40 @@ func printStatus(s agent.Status) error {
 		line("Problems", "none")
 	}
 	return out.Flush()
+}
+
+func describePush(s api.ConfigState) string {
+	running := "station.toml alone"
+	if s.Running > 0 {
+		running = "station.toml with the pushed " + agent.PushName(s.Running)
+	}
+	if s.State == api.ConfigNone {
+		return running
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s; %s is %s: %s", running, agent.PushName(s.Revision), s.State, s.Reason), ": ")
+}
+
+// describeSources gives a line to the keys that one table has from one file, such as "revision 3: task fm: start (line 4), stop (5)".
+func describeSources(sources []config.Source) (lines []string) {
+	places := map[string]int{}
+	for _, s := range sources {
+		head := s.File + ": " + cmp.Or(strings.TrimSpace(s.Table+" "+s.Name), "top level")
+		if i, found := places[head]; found {
+			lines[i] += fmt.Sprintf(", %s (%d)", s.Key, s.Line)
+		} else {
+			places[head], lines = len(lines), append(lines, fmt.Sprintf("%s: %s (line %d)", head, s.Key, s.Line))
+		}
+	}
+	return lines
+}
+
+// printableLines is for a list of mistakes, which may quote a pushed file.
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = cli.Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
 }
 
 func ago(t time.Time) string {
