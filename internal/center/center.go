@@ -19,9 +19,12 @@ import (
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
 	"rfgate/internal/center/fleet"
+	"rfgate/internal/center/forward"
 	"rfgate/internal/center/identity"
 	"rfgate/internal/center/recount"
+	"rfgate/internal/center/rollout"
 	"rfgate/internal/durable"
+	"rfgate/internal/store"
 )
 
 // shutdownGrace lets batches in hand be acknowledged. Any others are simply sent again.
@@ -49,6 +52,9 @@ type Center struct {
 	authority  *identity.Authority
 	adminToken api.Token
 	fleet      *fleet.Fleet
+	store      store.Store
+	links      *forward.Links
+	senders    presence
 	archive    *archive.Archive
 	listener   net.Listener
 	addresses  []string
@@ -60,6 +66,7 @@ type Center struct {
 	metrics    metrics
 	expirer    expirer
 	recounter  *recount.Recounter
+	rollouts   *rollout.Rollouts
 	closers    []func() error
 }
 
@@ -67,6 +74,7 @@ type Center struct {
 func Open(options Options) (*Center, error) {
 	c := &Center{options: options, log: options.Log, batchRoom: semaphore.NewWeighted(maxBatchBytesInHand)}
 	c.limits.callers, c.metrics = map[string]*usage{}, newMetrics(c)
+	c.metrics.registry.MustRegister(linkCollector{c})
 	if err := c.open(); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
@@ -83,10 +91,15 @@ func (c *Center) open() (err error) {
 		return err
 	}
 	c.closers = append(c.closers, unlock)
-	if c.fleet, err = fleet.Open(filepath.Join(dir, "fleet.db")); err != nil {
+	if restoreWasCut(dir) {
+		return fmt.Errorf("a restore into %s was interrupted; run \"rfcenter restore\" again", dir)
+	}
+	removeSnapshots(dir)
+	if c.fleet, err = fleet.Open(filepath.Join(dir, fleetFile)); err != nil {
 		return err
 	}
 	c.closers = append(c.closers, c.fleet.Close)
+	c.rollouts = rollout.New(c.fleet, c.log)
 	if c.authority, err = c.openAuthority(); err != nil {
 		return err
 	}
@@ -144,7 +157,9 @@ func (c *Center) Serve(ctx context.Context) error {
 	defer c.serveNTP(ctx)()
 	stopExpiring := c.expire(ctx)
 	c.closers = append(c.closers, func() error { stopExpiring(); return nil })
+	c.links.Start()
 	c.inBackground(ctx, c.recounter.Run)
+	c.inBackground(ctx, c.rollouts.Run)
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(c.listener, "", "") }()
 	c.log.Info("serving", "listen", c.listener.Addr().String(), "stations_use", c.addresses, "store", c.options.Store, "data", c.options.DataDir)
