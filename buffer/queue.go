@@ -52,6 +52,8 @@ type Queue struct {
 	log     *slog.Logger
 	intake  intake
 	stats   atomic.Pointer[Stats]
+	// lastFailure is a new pointer after each commit that fails.
+	lastFailure atomic.Pointer[error]
 
 	stop, stopped chan struct{}
 
@@ -220,7 +222,9 @@ func (q *Queue) noteWriteError(err error) {
 	} else if err == nil && q.writeErr != nil {
 		q.log.Info("the queue's disk is written again")
 	}
-	q.writeErr = err
+	if q.writeErr = err; err != nil {
+		q.lastFailure.Store(new(err))
+	}
 }
 
 // tidy deletes the files that are done with. The ledger goes first, or they would look lost.

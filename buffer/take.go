@@ -2,6 +2,7 @@ package buffer
 
 import (
 	"context"
+	"math"
 
 	"rfgate/internal/frame"
 )
@@ -69,14 +70,14 @@ func (q *Queue) fill(p *Parcel, series int, from uint64, maxBytes int) {
 		if frames, from, err = q.read(s, run.First); err != nil {
 			q.readErr = err
 		}
-		taken := span{run.First, run.First}
+		taken, when := span{run.First, run.First}, period{math.MaxInt64, math.MinInt64}
 		for ; len(frames) > 0 && taken.End < run.End && !p.full(maxBytes); taken.End++ {
 			p.add(frames[0])
-			frames = frames[1:]
+			when, frames = when.union(period{frames[0].UnixMilli, frames[0].UnixMilli}), frames[1:]
 		}
 		if s.busy.add(taken); taken.length() > 0 {
 			from = taken.End
-			p.parts = append(p.parts, part{series, taken, period{p.Frames[len(p.Frames)-int(taken.length())].UnixMilli, p.Frames[len(p.Frames)-1].UnixMilli}})
+			p.parts = append(p.parts, part{series, taken, when})
 		}
 	}
 }

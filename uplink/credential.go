@@ -92,7 +92,7 @@ func Move(ctx context.Context, dataDir, typedAddress string) (Credential, error)
 	if err != nil {
 		return credential, fmt.Errorf("%w; nothing was changed", err)
 	}
-	return credential, credential.save(dataDir)
+	return credential, credential.Save(dataDir)
 }
 
 type pendingJoin struct {
@@ -118,7 +118,7 @@ func Join(ctx context.Context, code api.JoinCode, station, dataDir string) (Cred
 		if refusal := (*api.Error)(nil); errors.As(err, &refusal) {
 			return Credential{}, err
 		} else if err == nil {
-			if err := credential.save(dataDir); err != nil {
+			if err := credential.Save(dataDir); err != nil {
 				return Credential{}, fmt.Errorf("%w; mend that and try the same code again", err)
 			}
 			return credential, os.Remove(filepath.Join(dataDir, pendingName))
@@ -149,7 +149,8 @@ func callOnce(ctx context.Context, client *api.Client, path string, request any)
 	return client.Call(ctx, path, request, &struct{}{})
 }
 
-func (c Credential) save(dataDir string) error {
+// Save keeps the credential in a data folder.
+func (c Credential) Save(dataDir string) error {
 	for _, name := range credentialNames {
 		if err := durable.Save(filepath.Join(dataDir, name), credentialVersion, c); err != nil {
 			return fmt.Errorf("keep the credential: %w", err)

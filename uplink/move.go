@@ -39,7 +39,7 @@ func (c *Center) Learn(ctx context.Context, told api.ReportReply) (err error) {
 	}
 	if addresses = addresses[:min(len(addresses), maxAddresses)]; !slices.Equal(addresses, kept.Addresses) {
 		kept.Addresses = addresses
-		if err := kept.save(c.dataDir); err != nil {
+		if err := kept.Save(c.dataDir); err != nil {
 			return err
 		}
 		c.read = c.read.Add(-rereadInterval)

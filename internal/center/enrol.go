@@ -28,30 +28,34 @@ func (c *Center) addStation(w http.ResponseWriter, r *http.Request) (any, error)
 	if err := frame.CheckName(request.Station); err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "the station id: %v", err)
 	}
-	lifetime := defaultCodeLifetime
-	if seconds := request.ValidSeconds; seconds < 0 || seconds > int64(maxCodeLifetime.Seconds()) {
-		return nil, api.Errorf(http.StatusBadRequest, "a code can be valid for between a second and ten years")
-	} else if seconds > 0 {
-		lifetime = time.Duration(seconds) * time.Second
-	}
-	code := api.JoinCode{Token: api.Token{Pin: c.authority.Pin(), Secret: api.NewSecret()}, Station: request.Station, Addresses: c.addresses}
-	if request.Address != "" {
-		address, err := c.ownAddress(request.Address)
-		if err != nil {
-			return nil, err
-		}
-		code.Addresses = []string{address}
+	code, expires, err := c.newCode(request.Station, request.Address, request.ValidSeconds)
+	if err != nil {
+		return nil, err
 	}
 	change, err := c.labelsForCode(r.Context(), callerOf(r), request)
 	if err != nil {
 		return nil, err
 	}
-	expires := time.Now().Add(lifetime).UTC()
 	if err := c.fleet.AddCode(code.Token, code.Station, expires, change); err != nil {
 		return nil, err
 	}
 	c.log.Info("issued a join code", "station", code.Station, "by", callerOf(r).Name)
 	return api.AddStationReply{Code: code.String(), Addresses: code.Addresses, Expires: expires}, nil
+}
+
+func (c *Center) newCode(station, address string, validSeconds int64) (code api.JoinCode, expires time.Time, err error) {
+	lifetime := defaultCodeLifetime
+	if validSeconds < 0 || validSeconds > int64(maxCodeLifetime.Seconds()) {
+		return code, expires, api.Errorf(http.StatusBadRequest, "a code can be valid for between a second and ten years")
+	} else if validSeconds > 0 {
+		lifetime = time.Duration(validSeconds) * time.Second
+	}
+	code = api.JoinCode{Token: api.Token{Pin: c.authority.Pin(), Secret: api.NewSecret()}, Station: station, Addresses: c.addresses}
+	if address != "" {
+		address, err = c.ownAddress(address)
+		code.Addresses = []string{address}
+	}
+	return code, time.Now().Add(lifetime).UTC(), err
 }
 
 // labelsForCode keeps an admin of a group from taking over a station outside it, or from choosing who else sees one.

@@ -13,9 +13,9 @@ import (
 
 	"rfgate/internal/api"
 	"rfgate/internal/archive"
+	"rfgate/internal/center/forward"
 	"rfgate/internal/center/recount"
 	"rfgate/internal/durable"
-	"rfgate/internal/store"
 	"rfgate/internal/store/embedded"
 	"rfgate/internal/store/hbase"
 )
@@ -26,6 +26,8 @@ const (
 	serverVersion  = 1
 	embeddedStore  = "embedded"
 	embeddedFile   = "store.db"
+	fleetFile      = "fleet.db"
+	linksFolder    = "links"
 )
 
 var errFolderInUse = errors.New("another rfcenter is serving")
@@ -59,29 +61,40 @@ func DefaultDataDir() string {
 }
 
 // openStore remembers the choice, so that a forgotten --store does not split the data over two stores.
-func (c *Center) openStore() (err error) {
+func (c *Center) openStore() error {
 	path := filepath.Join(c.options.DataDir, serverFile)
 	var last serverState
 	if err := durable.Load(path, serverVersion, &last); err != nil && !errors.Is(err, fs.ErrNotExist) && c.options.Store == "" {
 		return fmt.Errorf("%w; name the store with --store", err)
 	}
 	c.options.Store = cmp.Or(c.options.Store, last.Store, embeddedStore)
-	var s store.Store
-	if c.options.Store == embeddedStore {
-		s, err = embedded.Open(filepath.Join(c.options.DataDir, embeddedFile))
-	} else {
-		s, err = hbase.Open(c.options.Store, c.log)
-	}
-	if err != nil {
+	if err := c.openStoreAndLinks(); err != nil {
 		return err
 	}
-	c.archive = archive.New(s)
-	c.recounter = recount.New(c.archive, c.archive.Write, c.log)
-	c.closers = append(c.closers, s.Close)
 	if last.Store != "" && last.Store != c.options.Store {
 		c.log.Warn("the store has changed; earlier frames stay where they are", "was", last.Store)
 	}
 	return durable.Save(path, serverVersion, serverState{URL: c.URL(), Store: c.options.Store})
+}
+
+func (c *Center) openStoreAndLinks() (err error) {
+	if c.options.Store == embeddedStore {
+		c.store, err = embedded.Open(filepath.Join(c.options.DataDir, embeddedFile))
+	} else {
+		c.store, err = hbase.Open(c.options.Store, c.log)
+	}
+	if err != nil {
+		return err
+	}
+	c.closers = append(c.closers, c.store.Close)
+	if c.links, err = forward.Open(filepath.Join(c.options.DataDir, linksFolder), c.authority.Pin(), c.store, c.log); err != nil {
+		return err
+	}
+	c.closers = append(c.closers, c.links.Close)
+	c.archive = archive.New(c.store)
+	c.recounter = recount.New(c.archive, c.writeAndForward, c.log)
+	c.recounter.Delete = c.links.Delete
+	return nil
 }
 
 func readAdminToken(dir string) (api.Token, error) {

@@ -1,6 +1,7 @@
 package center
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -12,7 +13,10 @@ import (
 const countingTurn = time.Second
 
 func (c *Center) importBatch(w http.ResponseWriter, r *http.Request) (any, error) {
-	return c.storeBatch(w, r, func(station string) bool { return c.mayReach(callerOf(r), station) == nil }, c.archive.WriteImported)
+	mayWriteAs := func(station string) bool { return c.mayReach(callerOf(r), station) == nil }
+	return c.storeBatch(w, r, mayWriteAs, func(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
+		return c.links.Write(ctx, frames, c.archive.WriteImported)
+	})
 }
 
 func (c *Center) importProgress(w http.ResponseWriter, r *http.Request) (_ any, err error) {

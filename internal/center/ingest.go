@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rfgate/internal/api"
+	"rfgate/internal/center/forward"
 	"rfgate/internal/frame"
 )
 
@@ -24,13 +25,15 @@ const (
 var metaCaches = sync.Pool{New: func() any { return new(frame.MetaCache) }}
 
 func (c *Center) takeBatch(w http.ResponseWriter, r *http.Request) (any, error) {
-	return c.storeBatch(w, r, credentialOf(r).MayWriteAs, c.archive.Write)
+	return c.storeBatch(w, r, credentialOf(r).MayWriteAs, c.writeAndForward)
 }
 
-type writer func(context.Context, []frame.Frame) ([]frame.Refusal, error)
+func (c *Center) writeAndForward(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
+	return c.links.Write(ctx, frames, c.archive.Write)
+}
 
 // storeBatch acknowledges only what the store has durably. It keeps no state, so any batch may come again.
-func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs func(station string) bool, write writer) (any, error) {
+func (c *Center) storeBatch(w http.ResponseWriter, r *http.Request, mayWriteAs func(station string) bool, write forward.Writer) (any, error) {
 	size := r.ContentLength
 	if size < 0 {
 		return nil, api.Errorf(http.StatusLengthRequired, "a batch needs a Content-Length")

@@ -41,6 +41,8 @@ type Fleet struct{ db *bolt.DB }
 type code struct {
 	Station string    `json:"station"`
 	Expires time.Time `json:"expires"`
+	// Center names the center that the code is for, if it is not for a station.
+	Center string `json:"center,omitempty"`
 	// SpentOn is the hash of the credential that the code bought.
 	SpentOn []byte `json:"spent_on,omitempty"`
 }
@@ -69,7 +71,7 @@ func Open(path string) (*Fleet, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range [][]byte{formatBucket, codesBucket, credentialsBucket, stationsBucket, reportsBucket, logsBucket, tokensBucket} {
+		for _, name := range [][]byte{formatBucket, codesBucket, credentialsBucket, stationsBucket, reportsBucket, logsBucket, tokensBucket, centersBucket} {
 			if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 				return err
 			}
@@ -88,11 +90,12 @@ func Open(path string) (*Fleet, error) {
 // Close closes the file.
 func (f *Fleet) Close() error { return f.db.Close() }
 
-// IsEmpty reports whether no station has joined.
+// IsEmpty reports whether no station has joined, and no center was added.
 func (f *Fleet) IsEmpty() (empty bool, err error) {
 	err = f.db.View(func(tx *bolt.Tx) error {
 		first, _ := tx.Bucket(credentialsBucket).Cursor().First()
-		empty = first == nil
+		center, _ := tx.Bucket(centersBucket).Cursor().First()
+		empty = first == nil && center == nil
 		return nil
 	})
 	return empty, err
@@ -132,7 +135,9 @@ func (f *Fleet) Join(codeToken string, request api.JoinRequest, now time.Time) e
 		case now.After(c.Expires):
 			return ErrExpiredCode
 		}
-		c.SpentOn = request.CredentialSHA256
+		if c.SpentOn = request.CredentialSHA256; c.Center != "" {
+			return errors.Join(put(codes, hash(codeToken), c), admitCenter(tx, c, now))
+		}
 		return errors.Join(put(codes, hash(codeToken), c), put(credentials, c.SpentOn, Credential{Stations: []string{c.Station}, Issued: now}),
 			changeStation(tx, c.Station, true, func(s *Station) error {
 				s.Joined, s.Revoked = now, time.Time{}

@@ -87,7 +87,7 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 	if err := flush(); err != nil {
 		return err
 	}
-	return r.archive.Delete(ctx, append(d.leftOver(), whole.superseded...), now)
+	return r.Delete(ctx, append(d.leftOver(), whole.superseded...), now)
 }
 
 func (r *Recounter) eachImported(ctx context.Context, q archive.Query, use func(frame.Frame) error) error {

@@ -24,6 +24,9 @@ type Writer func(context.Context, []frame.Frame) ([]frame.Refusal, error)
 
 // Recounter is safe for concurrent use.
 type Recounter struct {
+	// Delete removes what a count has superseded. It may be replaced before the first count.
+	Delete func(ctx context.Context, frames []frame.Frame, before time.Time) error
+
 	archive *archive.Archive
 	write   Writer
 	log     *slog.Logger
@@ -33,7 +36,7 @@ type Recounter struct {
 
 // New counts an archive's frames, and stores the rows with write.
 func New(a *archive.Archive, write Writer, log *slog.Logger) *Recounter {
-	return &Recounter{archive: a, write: write, log: log}
+	return &Recounter{Delete: a.Delete, archive: a, write: write, log: log}
 }
 
 // Run counts what no importer has asked for, until ctx ends.
