@@ -118,7 +118,7 @@ func decodeInto(answer any) func(io.Reader) error {
 
 // call posts a request, or gets the path if there is none.
 func (c *Control) call(ctx context.Context, path string, request any, read func(io.Reader) error) error {
-	notRunning := fmt.Errorf("%w for %s; start it with: rfgate run", ErrNotRunning, c.config.Path)
+	notRunning := fmt.Errorf("%w for %s; start its service, or run: rfgate run", ErrNotRunning, c.config.Path)
 	if c.local.Listen == "" {
 		return notRunning
 	}

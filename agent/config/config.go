@@ -99,7 +99,7 @@ func Read(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%w; create it, or name another file with --config", err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; let this user read it", err)
+		return nil, fmt.Errorf("%w; use sudo or an administrator's prompt, or let this user read it", err)
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
