@@ -14,7 +14,7 @@ if [[ ${2-} != inside ]]; then
     exec unshare --mount --net --pid --ipc --uts --cgroup --kill-child "$0" "$scratch" inside
   ) &
   trap 'kill -KILL $! 2>/dev/null || true' TERM INT
-  wait || true
+  wait $! 2>/dev/null || wait $! 2>/dev/null || true
   for _ in {1..100}; do
     find "$group" -depth -type d -delete 2>/dev/null && exit
     sleep 0.1

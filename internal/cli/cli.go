@@ -26,11 +26,13 @@ func Main(name, description string, commands any, vars kong.Vars) {
 		os.Args = append(os.Args, "--help")
 	}
 	vars["version"] = name + " " + Version
-	parser := kong.Must(commands, kong.Name(name), kong.Description(description), vars, kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	var host host
+	parser := kong.Must(commands, kong.Name(name), kong.Description(description), vars, kong.Embed(&host),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	kongplete.Complete(parser) // answers and exits, if a shell has set COMP_LINE
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
-	err = host(ctx, name, func(ctx context.Context, log io.Writer) error {
+	err = host.Run(ctx, name, func(ctx context.Context, log io.Writer) error {
 		command.BindTo(ctx, (*context.Context)(nil))
 		return command.Run(slog.New(slog.NewTextHandler(log, nil)))
 	})

@@ -8,6 +8,9 @@ import (
 	"os"
 )
 
-func host(ctx context.Context, _ string, run func(context.Context, io.Writer) error) error {
+// host has no flags where a service is an ordinary process.
+type host struct{}
+
+func (*host) Run(ctx context.Context, _ string, run func(context.Context, io.Writer) error) error {
 	return run(ctx, os.Stderr)
 }

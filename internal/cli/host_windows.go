@@ -2,4 +2,4 @@ package cli
 
 import "rfgate/internal/winservice"
 
-var host = winservice.Host
+type host = winservice.Host

@@ -180,10 +180,15 @@ func TestMountAFullCenterMakesTheDataWait(t *testing.T) {
 	s.wantEachAcceptedFrameOnce(c.rawTables()[s.id], receiver)
 }
 
-func TestMountRootLeavesAnotherUsersFolderAlone(t *testing.T) {
+func TestMountRootActsAsTheFoldersOwner(t *testing.T) {
 	c, s := newCenter(t, "embedded"), newStation(t, "s1", "")
 	s.fillQueue(1, 1)
-	testkit.Must(t, os.Chown(filepath.Join(s.dir, "data"), 65534, 65534))
-	wantFailure(t, "sudo -u", "rfgate", "queue", "export", filepath.Join(s.dir, "x.rfx"), "--config", s.config)
-	wantFailure(t, "sudo -u", "rfgate", "join", c.code(s.id), "--config", s.config)
+	data, root := filepath.Join(s.dir, "data"), &disk{t: t}
+	root.run("chmod", "755", s.dir, filepath.Dir(s.dir))
+	root.run("chown", "-R", "65534:65534", data)
+	run(t, "rfgate", "queue", "export", filepath.Join(s.dir, "x.rfx"), "--remove", "--config", s.config)
+	s.join(c)
+	if left, err := exec.Command("find", data, "-user", "root").CombinedOutput(); err != nil || len(left) > 0 {
+		t.Errorf("root owns %s: %v", left, err)
+	}
 }

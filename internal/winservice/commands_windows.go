@@ -31,7 +31,7 @@ type Commands struct {
 func Install(app *kong.Context, arguments []string, private ...string) error {
 	name := app.Model.Name
 	return control(&service.Config{
-		Name: name, DisplayName: name, Description: app.Model.Help, Arguments: arguments,
+		Name: name, DisplayName: name, Description: app.Model.Help, Arguments: append(arguments, hostFlag),
 		Option: service.KeyValue{
 			service.StartType: service.ServiceStartAutomatic,
 			service.OnFailure: service.OnFailureRestart, service.OnFailureDelayDuration: restartDelay,
