@@ -53,9 +53,9 @@ func (c importCommand) Run(ctx context.Context) error {
 	case errors.Is(err, source.ErrNoZone):
 		return fmt.Errorf("%w; give it with --zone, such as --zone Asia/Shanghai or --zone UTC", err)
 	case err != nil && ctx.Err() != nil:
-		return errors.New("interrupted; the same command goes on from here")
+		return errors.New("interrupted; the same command does the rest")
 	case err == nil && total.Skipped > 0:
-		return cli.WithStatus(statusSkipped, fmt.Errorf("%d parts were skipped", total.Skipped))
+		return cli.WithStatus(statusSkipped, fmt.Errorf("not all was stored; skipped: %d", total.Skipped))
 	}
 	return err
 }

@@ -172,7 +172,7 @@ func TestVerifyAndABrokenExport(t *testing.T) {
 		t.Errorf("%d lost; %s", lost, text)
 	}
 	flip(export)
-	wantFailure(t, "1 parts were skipped", "rfcenter", "import", export, "--station", "s2", "--rename", "--data", c.dir)
+	wantFailure(t, "skipped: 1", "rfcenter", "import", export, "--station", "s2", "--rename", "--data", c.dir)
 	if salvaged := len(c.frames("s2")); salvaged < 700 || salvaged >= 1000-lost {
 		t.Errorf("%d frames", salvaged)
 	}
