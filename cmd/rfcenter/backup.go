@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/url"
 	"os"
 
@@ -23,20 +24,21 @@ type backupCommand struct {
 func (c backupCommand) Run(ctx context.Context, log *slog.Logger) error {
 	var notes []string
 	bytes, err := backup.Save(c.File, func(out io.Writer) error {
-		if c.URL == "" && c.Token == "" {
-			if info, err := center.BackUpStopped(ctx, c.Data, out, !c.NoStore, log); !errors.Is(err, center.ErrServing) {
-				notes = []string{info.Frames()}
-				return err
-			}
-		}
 		query := url.Values{}
 		if c.NoStore {
 			query.Set("store", "no")
 		}
-		return c.call(func(client *api.Client) (err error) {
+		err := c.call(func(client *api.Client) (err error) {
 			notes, err = client.Ask(ctx, api.BackupPath, query, nil, out)
 			return err
 		})
+		network, _ := errors.AsType[*net.OpError](err)
+		if absent := network != nil && network.Op == "dial" || errors.Is(err, api.ErrOtherCenter); !absent || c.URL != "" {
+			return err
+		}
+		info, err := center.BackUpStopped(ctx, c.Data, out, !c.NoStore, log)
+		notes = []string{info.Frames()}
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
@@ -49,19 +51,15 @@ func (c backupCommand) Run(ctx context.Context, log *slog.Logger) error {
 }
 
 type restoreCommand struct {
-	File string `arg:"" type:"existingfile" help:"A file from \"rfcenter backup\"."`
+	File *os.File `arg:"" help:"A file from \"rfcenter backup\", or - for standard input."`
 	dataFlag
 }
 
 func (c restoreCommand) Run(ctx context.Context) error {
-	file, err := os.Open(c.File)
+	defer c.File.Close()
+	info, err := center.Restore(ctx, c.File, c.Data)
 	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := center.Restore(ctx, file, c.Data)
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.File, err)
+		return fmt.Errorf("%s: %w", c.File.Name(), err)
 	}
 	fmt.Printf("Restored the center into %s. %s\n"+
 		"Start \"rfcenter serve\" where stations reach the old address, and they carry on. Repeat any revocation made since the backup.\n", c.Data, info.Frames())
