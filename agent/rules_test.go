@@ -44,7 +44,7 @@ func TestAReplayMakesTheSameRowsUnderAnotherConfiguration(t *testing.T) {
 		testkit.Must(t, a.queue.Each(a.queue.End(), func(frames []frame.Frame) error {
 			for _, f := range frames {
 				if f.Type != frame.TypeData {
-					rows[fmt.Sprint(f.ID, f.Type, f.UnixMilli, f.Data)] = true
+					rows[fmt.Sprint(f.ID, f.Type, f.UnixMilli, string(f.Data))] = true
 				}
 			}
 			return nil

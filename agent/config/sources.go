@@ -27,7 +27,7 @@ func sourcesOf(root *node) (sources []Source) {
 				sources = append(sources, Source{item.key, strings.TrimSpace(n.text), "frequency", n.file, n.line})
 			}
 			for _, setting := range n.items {
-				if setting.key != "name" {
+				if implied := setting.kind == scalar && setting.typed == ""; setting.key != "name" && !implied {
 					sources = append(sources, Source{item.key, cmp.Or(n.textOf("name"), n.textOf("frequency")), setting.key, setting.file, setting.line})
 				}
 			}

@@ -66,11 +66,12 @@ func (c checkCommand) Run() error {
 	}
 	fmt.Printf("%s is valid: station %s, receivers: %d, tasks: %d.\n", cfg.Path, cfg.Station, len(cfg.Receivers), len(cfg.Tasks))
 	cfg, revision, err := agent.WithPush(cfg)
-	if errors.As(err, &config.Mistakes{}) {
+	switch {
+	case errors.As(err, &config.Mistakes{}):
 		return errors.New(printableLines(err.Error()))
-	} else if err != nil {
+	case err != nil:
 		fmt.Printf("Note: %v.\n", err)
-	} else if revision > 0 {
+	case revision > 0:
 		fmt.Printf("With the pushed %s it is valid too: receivers: %d, tasks: %d.\n", agent.PushName(revision), len(cfg.Receivers), len(cfg.Tasks))
 	}
 	for _, task := range cfg.Disabled {
