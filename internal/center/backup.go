@@ -35,9 +35,6 @@ const (
 	snapshotPattern = "snapshot-*"
 )
 
-// ErrServing means that a center is running in the folder.
-var ErrServing = errFolderInUse
-
 // BackupInfo says what a backup holds.
 type BackupInfo struct {
 	Begun time.Time `json:"begun"`
@@ -71,12 +68,9 @@ func (b BackupInfo) Frames() string {
 	return "The backup holds no frames: they are in " + b.Store + ", which needs its own."
 }
 
-// BackUpStopped writes the backup of a center that is not running, or else returns ErrServing.
+// BackUpStopped writes the backup of a center that is not running.
 func BackUpStopped(ctx context.Context, dir string, out io.Writer, withStore bool, log *slog.Logger) (_ BackupInfo, err error) {
 	var last serverState
-	if _, err := LocalURL(dir); err != nil {
-		return BackupInfo{}, err
-	}
 	unlock, err := lockFolder(dir)
 	if err != nil {
 		return BackupInfo{}, err

@@ -34,7 +34,7 @@ func Restore(ctx context.Context, from io.Reader, dir string) (BackupInfo, error
 	}
 	unlock, err := lockFolder(dir)
 	if err != nil {
-		return BackupInfo{}, fmt.Errorf("%w; restore into a new folder", err)
+		return BackupInfo{}, err
 	}
 	defer func() { _ = unlock() }()
 	wasCut := restoreWasCut(dir)
