@@ -13,7 +13,7 @@ const passwordWords = `passw(?:or)?d|passphrase|pwd|密码|口令`
 var (
 	passwordKey = regexp.MustCompile(`(?i)^pass$|` + passwordWords)
 	// passwordRemark matches what leads up to a password in a comment: a word for one, or a login's first half.
-	passwordRemark = regexp.MustCompile(`(?i)(?:` + passwordWords + `)\w*["']?[\s=:＝：]*|\bpass["']?\s*[=:＝：]\s*|(://[^/\s:]*:)\S*@|("<hidden[^>]*>")`)
+	passwordRemark = regexp.MustCompile(`(?i)(?:` + passwordWords + `)\w*(?:["']\s*=)?[\s=:＝：]*|\bpass["']?\s*[=:＝：]\s*|(://[^/\s:]*:).*@|("<hidden[^>]*>")`)
 )
 
 // secretSpan is a password's place in a text, with its quotes.

@@ -135,7 +135,8 @@ func newestFirst[T any](t *ConfigTx, name, prefix string) iter.Seq[T] {
 			return
 		}
 		cursor := bucket.Cursor()
-		key, text := cursor.Seek(revisionKey(prefix, math.MaxUint64))
+		var text []byte
+		key, _ := cursor.Seek(revisionKey(prefix, math.MaxUint64))
 		if key == nil {
 			key, text = cursor.Last()
 		} else {

@@ -93,7 +93,8 @@ func (r *Rollouts) Rollback(order Order, to *uint64) (api.Pushed, error) {
 		deliveries, felt := map[string]fleet.Delivery{}, feltAt(t, order.Stations)
 		push.Stations = nil
 		for _, station := range order.Stations {
-			source, found := fleet.Delivery{}, true
+			var source fleet.Delivery
+			var found bool
 			if to == nil {
 				if source, found = before(t, station, felt); !found {
 					continue

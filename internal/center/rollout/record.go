@@ -76,6 +76,8 @@ func hear(t *fleet.ConfigTx, poll api.ConfigPoll) (news bool, affected []string)
 	if known && d.Revision >= was.Good {
 		if now.Reached = max(was.Reached, d.Revision); isGood(poll.State) {
 			now.Good = d.Revision
+		} else if poll.State == api.ConfigRejected && poll.Running != 0 && !now.UnknownText {
+			now.Good = poll.Running // one that was untried may be rejected long after
 		}
 		if poll.State != api.ConfigPending && (poll.State != d.State || poll.Reason != d.Reason) {
 			d.State, d.Reason, d.At = poll.State, poll.Reason, time.Now().UTC()
