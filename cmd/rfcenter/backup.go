@@ -13,6 +13,7 @@ import (
 	"rfgate/internal/api"
 	"rfgate/internal/center"
 	"rfgate/internal/center/backup"
+	"rfgate/internal/durable"
 )
 
 type backupCommand struct {
@@ -36,9 +37,11 @@ func (c backupCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if absent := network != nil && network.Op == "dial" || errors.Is(err, api.ErrOtherCenter); !absent || c.URL != "" {
 			return err
 		}
-		info, err := center.BackUpStopped(ctx, c.Data, out, !c.NoStore, log)
-		notes = []string{info.Frames()}
-		return err
+		return durable.AsOwner(c.Data, func() error {
+			info, err := center.BackUpStopped(ctx, c.Data, out, !c.NoStore, log)
+			notes = []string{info.Frames()}
+			return err
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
@@ -57,7 +60,11 @@ type restoreCommand struct {
 
 func (c restoreCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
-	info, err := center.Restore(ctx, c.File, c.Data)
+	var info center.BackupInfo
+	err := durable.AsOwner(c.Data, func() (err error) {
+		info, err = center.Restore(ctx, c.File, c.Data)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File.Name(), err)
 	}
