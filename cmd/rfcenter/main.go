@@ -34,7 +34,7 @@ type commands struct {
 	Retention         retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
 	Migrate           migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
 
-	serviceCommands `embed:""`
+	serviceCommands `embed:""` //nolint:unused // it has commands only on Windows
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

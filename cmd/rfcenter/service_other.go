@@ -3,4 +3,4 @@
 package main
 
 // serviceCommands are for Windows; elsewhere the packages bring a systemd unit.
-type serviceCommands struct{}
+type serviceCommands struct{} //nolint:unused // only the parser looks at it

@@ -31,7 +31,7 @@ type commands struct {
 	Query  queryCommand  `cmd:"" help:"Ask an RMTP server for its position, its stations' states or their working time."`
 	Sim    simCommand    `cmd:"" help:"Act as a receiver, for trials and tests."`
 
-	serviceCommands `embed:""`
+	serviceCommands `embed:""` //nolint:unused // it has commands only on Windows
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
