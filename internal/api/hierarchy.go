@@ -23,7 +23,7 @@ const (
 	BackupPath       = "/v1/backup"
 )
 
-// CenterCodePrefix, and then a center's name, stands in a join code where a station's id would.
+// CenterCodePrefix and a center's name stand in a join code where a station's id would.
 const CenterCodePrefix = "center:"
 
 // StationPatterns are ids, or beginnings of ids followed by a star. A star alone is every station.

@@ -32,7 +32,7 @@ func TestAStalledBackupHoldsUpNoWrite(t *testing.T) {
 		}
 	}
 	grow(400) // more than sockets buffer
-	before := c.everything("s1", "all")
+	before := c.everything("all")
 	from, to := io.Pipe()
 	go func() {
 		_, err := c.Admin.Stream(t.Context(), api.BackupPath, nil, to)
@@ -45,7 +45,7 @@ func TestAStalledBackupHoldsUpNoWrite(t *testing.T) {
 	_, err = io.Copy(&saved, from)
 	testkit.Must(t, err)
 	c.restoreFrom(&saved)
-	if after := c.everything("s1", "all"); !bytes.HasPrefix(after, before) {
+	if after := c.everything("all"); !bytes.HasPrefix(after, before) {
 		t.Errorf("%d bytes of frames became %d", len(before), len(after))
 	}
 }

@@ -69,11 +69,11 @@ func (n node) hasProblem(name string) bool {
 	})
 }
 
-// everything restarts the center, to read a station's frames from its store.
-func (n node) everything(station, types string) []byte {
+// everything restarts the center, to read the frames of s1 from its store.
+func (n node) everything(types string) []byte {
 	n.Stop()
 	defer n.Start()
-	return centertest.Stored(n.t, n.Options.DataDir, station, strings.Fields(types)...)
+	return centertest.Stored(n.t, n.Options.DataDir, "s1", strings.Fields(types)...)
 }
 
 func (n node) framesTaken() (count int) {
@@ -136,7 +136,7 @@ func TestEveryTopologyFallsQuiet(t *testing.T) {
 				if got := n.framesTaken(); got != sweeps*shape.copies[i] || len(n.Frames("s1")) != sweeps {
 					t.Errorf("%s took %d frames, and has %d", n.name, got, len(n.Frames("s1")))
 				}
-				if !bytes.Equal(n.everything("s1", "all"), nodes[0].everything("s1", "all")) {
+				if !bytes.Equal(n.everything("all"), nodes[0].everything("all")) {
 					t.Errorf("%s has other bytes", n.name)
 				}
 			}
@@ -166,7 +166,7 @@ func TestARecountReplacesItsRowsAbove(t *testing.T) {
 		settle(t, city, province, nation)
 		testkit.Must(t, province.post(api.ImportCountPath, api.ImportCount{}))
 		const statistics = "occupancy max-hold distribution"
-		if !bytes.Equal(province.everything("s1", "all"), city.everything("s1", "all")) || !bytes.Equal(nation.everything("s1", "all"), city.everything("s1", statistics)) {
+		if !bytes.Equal(province.everything("all"), city.everything("all")) || !bytes.Equal(nation.everything("all"), city.everything(statistics)) {
 			t.Fatalf("after %d more sweeps, the centers differ", len(frames))
 		}
 	}
@@ -222,7 +222,7 @@ func TestAFullQueueIsReportedAndMadeGood(t *testing.T) {
 	}
 	testkit.Must(t, city.post(api.ResendPath, api.ResendRequest{Name: "province"}))
 	settle(t, city, province)
-	if !bytes.Equal(province.everything("s1", "all"), city.everything("s1", "all")) || city.links()[0].State != "ok" {
+	if !bytes.Equal(province.everything("all"), city.everything("all")) || city.links()[0].State != "ok" {
 		t.Errorf("the centers differ: %+v", city.links())
 	}
 }

@@ -72,11 +72,12 @@ func (l *link) runResends(ctx context.Context) {
 			continue
 		}
 		err := (&resender{link: l, job: job}).run(ctx)
-		if errors.Is(err, errNewResend) || ctx.Err() != nil {
+		switch {
+		case errors.Is(err, errNewResend) || ctx.Err() != nil:
 			continue
-		} else if err != nil {
+		case err != nil:
 			wait = resendRetry
-		} else {
+		default:
 			l.log.Info("a resend is queued to its end")
 		}
 		l.mu.Lock()

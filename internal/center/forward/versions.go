@@ -126,15 +126,15 @@ func (ls *Links) passVersioned(ctx context.Context, items []item, write Writer) 
 		return nil, err
 	}
 	removals := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return it.kind != kindRemoval })
-	items, refused, err := writeItems(ctx, slices.DeleteFunc(items, func(it item) bool { return it.kind == kindRemoval }), write)
+	items, refused, err := writeItems(ctx, slices.DeleteFunc(items, func(it item) bool { return it.kind != kindFrame }), write)
 	if items = append(items, removals...); err == nil {
 		err = ls.enqueue(items)
 	}
 	if err == nil && len(removals) > 0 {
 		err = ls.remove(ctx, framesOf(removals))
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || len(items) == 0 {
+		return refused, err
 	}
 	rows := make([]store.Row, len(items))
 	for i, it := range items {
