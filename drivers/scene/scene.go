@@ -25,6 +25,8 @@ type Source interface {
 // the frequency and the time, so every task and instrument finds the same ones.
 type Air struct {
 	seed uint64
+	// city adds channels that stay on for minutes, and makes the day busier than the night.
+	city bool
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -36,6 +38,23 @@ type Air struct {
 // NewAir returns the environment that belongs to a seed.
 func NewAir(seed uint64) *Air {
 	return &Air{seed: seed, random: rand.New(rand.NewPCG(seed, 1)), transmitters: map[frame.Segment][]transmitter{}}
+}
+
+// NewCity is NewAir with a pattern that shows over hours and days.
+func NewCity(seed uint64) *Air {
+	a := NewAir(seed)
+	a.city = true
+	return a
+}
+
+// dutyAt is lowest at about 3 in the morning, by the host's clock.
+func (a *Air) dutyAt(t transmitter, at time.Time) float64 {
+	if !a.city || t.duty == 1 {
+		return t.duty
+	}
+	at = at.Truncate(t.turn)
+	hour := float64(at.Hour()) + float64(at.Minute())/60
+	return t.duty * (0.85 - 0.75*math.Cos((hour-3)*math.Pi/12))
 }
 
 const (
@@ -67,7 +86,7 @@ func (a *Air) Sweep(values []int16, axis frame.Segment, at time.Time) bool {
 	defer a.mu.Unlock()
 	a.signal = append(a.signal[:0], make([]float64, len(values))...)
 	for _, t := range a.transmittersOn(axis) {
-		if a.draw(t.slot, 16+uint64(at.UnixNano()/int64(t.turn))) < t.duty {
+		if a.draw(t.slot, 16+uint64(at.UnixNano()/int64(t.turn))) < a.dutyAt(t, at) {
 			t.add(a.signal, axis, a.random.NormFloat64()*0.7)
 		}
 	}
@@ -108,6 +127,9 @@ func (a *Air) transmittersOn(axis frame.Segment) []transmitter {
 		case chance > 0.9:
 			t.widthHz, t.peakDB = 12.5e3, 25+25*a.draw(slot, 1)
 			t.duty, t.turn = 0.05+0.55*a.draw(slot, 2), time.Duration((2+18*a.draw(slot, 3))*float64(time.Second))
+		case a.city && chance > 0.72:
+			t.widthHz, t.peakDB = 12.5e3+60e3*math.Pow(a.draw(slot, 4), 3), 22+35*a.draw(slot, 1)
+			t.duty, t.turn = 0.05+0.5*a.draw(slot, 2), time.Duration((1+25*a.draw(slot, 3))*float64(time.Minute))
 		default:
 			continue
 		}

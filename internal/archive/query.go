@@ -44,13 +44,13 @@ func (q Query) wants(s *source) bool {
 // Frames yields the matching frames, oldest first and each once, holding no more
 // than a minute of the index in memory. It ends after an error.
 func (a *Archive) Frames(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
-	return a.read(ctx, q, FrameOf)
+	return a.read(ctx, q.Station, a.entries(ctx, q), FrameOf)
 }
 
 // Summaries is like Frames, but reads the Index family alone, so the frames have no settings and no data.
 func (a *Archive) Summaries(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
 	noSettings := store.Cell{Family: store.DataDetail, Qualifier: settingsColumn, Value: []byte("{}")}
-	return a.read(ctx, q, func(row store.Row, metas *frame.MetaCache) (frame.Frame, error) {
+	return a.read(ctx, q.Station, a.entries(ctx, q), func(row store.Row, metas *frame.MetaCache) (frame.Frame, error) {
 		row.Cells = append(slices.Clip(row.Cells), noSettings)
 		return FrameOf(row, metas)
 	}, store.Index)
@@ -58,12 +58,12 @@ func (a *Archive) Summaries(ctx context.Context, q Query) iter.Seq2[frame.Frame,
 
 type rowDecoder func(store.Row, *frame.MetaCache) (frame.Frame, error)
 
-func (a *Archive) read(ctx context.Context, q Query, decode rowDecoder, families ...store.Family) iter.Seq2[frame.Frame, error] {
+func (a *Archive) read(ctx context.Context, station string, entries iter.Seq2[entry, error], decode rowDecoder, families ...store.Family) iter.Seq2[frame.Frame, error] {
 	return func(yield func(frame.Frame, error) bool) {
 		var metas frame.MetaCache
 		var chunk []entry
 		flush := func() bool {
-			for row, err := range a.fetch(ctx, q.Station, chunk, families...) {
+			for row, err := range a.fetch(ctx, station, chunk, families...) {
 				var f frame.Frame
 				if err == nil {
 					f, err = decode(row, &metas)
@@ -75,7 +75,7 @@ func (a *Archive) read(ctx context.Context, q Query, decode rowDecoder, families
 			chunk = chunk[:0]
 			return true
 		}
-		for e, err := range a.entries(ctx, q) {
+		for e, err := range entries {
 			if err != nil {
 				yield(frame.Frame{}, err)
 				return

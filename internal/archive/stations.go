@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"time"
 
 	"rfgate/internal/frame"
@@ -41,9 +43,11 @@ func (a *Archive) HasStation(ctx context.Context, station string) (bool, error) 
 }
 
 // LastMinute returns the latest minute in which a station has a frame of a type, or the zero time.
-func (a *Archive) LastMinute(ctx context.Context, station string, dataType frame.DataType) (last time.Time, _ error) {
+// It looks no further than the minute of until, unless that is zero.
+func (a *Archive) LastMinute(ctx context.Context, station string, dataType frame.DataType, until time.Time) (last time.Time, _ error) {
 	// Stores scan only forward, so this halves the minutes that may hold a later row.
-	low, high := int64(0), int64(frame.MaxUnixMilli/millisPerMinute+1)
+	_, end := Query{To: until}.millis()
+	low, high := int64(0), (end+millisPerMinute-1)/millisPerMinute
 	for start := low; low < high; start = (low + high) / 2 {
 		rows := 0
 		keys := store.Range{Start: indexPrefix(station, dataType, start), Stop: indexPrefix(station, dataType, high)}
@@ -76,4 +80,26 @@ func (a *Archive) FramesOfStations(ctx context.Context, stations []string, q Que
 	return merge(each, func(a, b frame.Frame) int {
 		return cmp.Or(cmp.Compare(a.UnixMilli, b.UnixMilli), cmp.Compare(a.Meta.Summary.Station, b.Meta.Summary.Station))
 	})
+}
+
+// LastOfEachTask yields the last few matching frames of each task. It reads no others but in the index.
+func (a *Archive) LastOfEachTask(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
+	// A wideband task's own frame is among its last few, between those of its channels.
+	const few = 16
+	return a.read(ctx, q.Station, func(yield func(entry, error) bool) {
+		last := map[string][]entry{}
+		for e, err := range a.entries(ctx, q) {
+			if err != nil {
+				yield(e, err)
+				return
+			}
+			kept := last[e.task]
+			last[e.task] = append(kept[max(0, len(kept)+1-few):], e)
+		}
+		for _, e := range slices.SortedFunc(slices.Values(slices.Concat(slices.Collect(maps.Values(last))...)), entry.compare) {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}, FrameOf)
 }

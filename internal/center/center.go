@@ -147,7 +147,7 @@ func (c *Center) URL() string {
 // Serve answers until ctx ends, and then closes the center.
 func (c *Center) Serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           c.routes(),
+		Handler:           c.Handler(),
 		TLSConfig:         c.authority.TLSConfig(certificateHosts(c.addresses), c.options.Certificate),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute,

@@ -194,6 +194,9 @@ func (q *question) area() query.Area {
 			q.refuse("box: south is above north; write SOUTH,WEST,NORTH,EAST")
 		}
 	}
+	if area.IDsOnly = choice(q, "positions", "true", "false") == "false"; area.IDsOnly && (area.Near != nil || area.Box != nil) {
+		q.refuse("an area needs the positions")
+	}
 	return area
 }
 

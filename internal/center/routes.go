@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rfgate/internal/api"
+	"rfgate/internal/pages"
 )
 
 const (
@@ -44,17 +45,19 @@ func (c *Center) handlers() map[string]handler {
 		handlers[method+api.DistributionPath] = c.forReader(c.distribution)
 		handlers[method+api.WatchedPath] = c.forReader(c.watched)
 	}
-	for _, more := range []map[string]handler{c.fleetHandlers(), c.configHandlers(), c.hierarchyHandlers()} {
+	for _, more := range []map[string]handler{c.viewHandlers(), c.fleetHandlers(), c.configHandlers(), c.hierarchyHandlers()} {
 		maps.Copy(handlers, more)
 	}
 	return handlers
 }
 
-func (c *Center) routes() http.Handler {
+// Handler answers for the API and the pages. Serve gives it TLS.
+func (c *Center) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, h := range c.handlers() {
 		mux.Handle(pattern, c.answer(h))
 	}
+	pages.Center(mux)
 	return mux
 }
 

@@ -18,15 +18,19 @@ import (
 	"rfgate/internal/units"
 )
 
-func introduce(out io.Writer, centerURL, dir, station string) {
-	fmt.Fprintf(out, `A center is serving %s, and three simulated stations have joined it.
-In another terminal, try:
+func introduce(out io.Writer, link, dir, station string) {
+	fmt.Fprintf(out, `
+Open the center:
 
-  %s frames --data %s --station %s
+  %s
+
+Or, in another terminal, try:
+
+  %s frames --data %s --station %s --from 10s
   %s status --config %s
 
 Below is the newest sweep that the center has stored for each. Ctrl-C stops the demo and removes its files.
-`, centerURL, os.Args[0], filepath.Join(dir, "center"), station,
+`, link, os.Args[0], filepath.Join(dir, "center"), station,
 		filepath.Join(filepath.Dir(os.Args[0]), "rfgate"), filepath.Join(dir, station, "station.toml"))
 }
 
@@ -44,11 +48,11 @@ func watch(ctx context.Context, out io.Writer, admin *api.Client, stations []sta
 	for i := range newest {
 		newest[i].Time = time.Now().Add(-time.Second)
 	}
-	for wait := 1200 * time.Millisecond; backoff.Sleep(ctx, wait); wait = 2 * time.Second {
+	for wait := 200 * time.Millisecond; backoff.Sleep(ctx, wait); wait = 5 * time.Second {
 		fmt.Fprintln(out)
 		for i, s := range stations {
 			var lines bytes.Buffer
-			query := url.Values{"station": {s.id}, "from": {newest[i].Time.Add(time.Millisecond).Format(time.RFC3339Nano)}}
+			query := url.Values{"station": {s.id}, "task": {s.tasks[0].name}, "from": {newest[i].Time.Add(time.Millisecond).Format(time.RFC3339Nano)}}
 			if _, err := admin.Stream(ctx, api.FramesPath, query, &lines); err != nil {
 				return err
 			}
@@ -59,7 +63,7 @@ func watch(ctx context.Context, out io.Writer, admin *api.Client, stations []sta
 				counts[i]++
 			}
 			if last := newest[i]; counts[i] > 0 {
-				fmt.Fprintf(out, "%s %-7s %4d frames  %7s %s %-7s  peak %5.1f %s\n", s.id, s.task, counts[i],
+				fmt.Fprintf(out, "%s %-7s %4d frames  %7s %s %-7s  peak %5.1f %s\n", s.id, s.tasks[0].name, counts[i],
 					units.FormatHz(last.StartHz), sparkline(last.Levels), units.FormatHz(last.StopHz), slices.Max(last.Levels), last.Unit)
 			}
 		}

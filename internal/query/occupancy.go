@@ -24,6 +24,8 @@ type OccupancyQuery struct {
 	By Period
 	// Recompute, if set, counts the retained sweeps anew, in place of the stations' statistics.
 	Recompute *Recompute
+	// countsOnly leaves the levels out, which take most of the time.
+	countsOnly bool
 }
 
 // Outcome is what is known once all windows are out.
@@ -58,6 +60,7 @@ func (e Engine) Occupancy(ctx context.Context, q OccupancyQuery, emit func(Windo
 	if q.Recompute != nil {
 		rows = e.recomputed(ctx, q.Selection, *q.Recompute)
 	}
+	r.sums.countsOnly = q.countsOnly
 	err := r.sums.read(rows, q.Selection, r.beginWindow, r.endWindow)
 	if err == nil {
 		err = r.endPeriod()
@@ -169,7 +172,7 @@ func (r *occupancyRun) endPeriod() error {
 			}
 		}
 	}
-	r.sums = sums{}
+	r.sums = sums{countsOnly: r.countsOnly}
 	clear(r.groups)
 	clear(r.hours)
 	return nil

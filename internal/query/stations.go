@@ -77,6 +77,8 @@ type Area struct {
 	// WithinMetres of Near, unless it is 0.
 	WithinMetres float64
 	Box          *Box
+	// IDsOnly looks for no positions, which is far quicker for a large fleet.
+	IDsOnly bool
 }
 
 // Box reaches eastward from West to East, across the 180th meridian if need be.
@@ -97,8 +99,11 @@ func metresBetween(a, b frame.Position) float64 {
 // Stations emits the stations in an area, by id. Times are in zone.
 func (e Engine) Stations(ctx context.Context, area Area, zone *time.Location, emit func(Station) error) error {
 	return e.eachStation(ctx, nil, func(id string) error {
+		if area.IDsOnly {
+			return emit(Station{Station: id, Latitude: unknown, Longitude: unknown})
+		}
 		var latest *Position
-		minute, err := e.archive.LastMinute(ctx, id, frame.TypePosition)
+		minute, err := e.archive.LastMinute(ctx, id, frame.TypePosition, time.Time{})
 		if err == nil && !minute.IsZero() {
 			err = e.Positions(ctx, Selection{Stations: []string{id}, From: minute, Zone: zone}, func(p Position) error { latest = &p; return nil })
 		}

@@ -12,8 +12,9 @@ import (
 
 // sums adds up rows of occupancy, those that are not comparable apart.
 type sums struct {
-	series  map[string]*series
-	figures int
+	series     map[string]*series
+	figures    int
+	countsOnly bool
 }
 
 // series is one sum.
@@ -64,7 +65,7 @@ func (s *sums) add(f frame.Frame) error {
 	}
 	sum, known := s.series[key]
 	if !known {
-		sum = &series{}
+		sum = &series{Occupancy: stats.Occupancy{CountsOnly: s.countsOnly}}
 	}
 	if err := sum.AddFrame(f); err != nil {
 		return unreadable(f, err)

@@ -43,27 +43,23 @@ func (c *Counter) Add(f frame.Frame) error {
 	if f.Type != frame.TypeData || f.Meta == nil || f.Meta.Settings.MaxHoldSeconds != 0 {
 		return nil
 	}
-	reading := levelReading(f.Meta)
-	if f.Meta.Settings.Points == 0 && reading < 0 {
+	if f.Meta.Settings.Points == 0 && levelReading(f.Meta) < 0 {
 		return nil
 	}
-	if err := c.add(f, reading); err != nil {
+	if err := c.add(f); err != nil {
 		return fmt.Errorf("statistics of task %q: %w", f.Meta.Summary.Task, err)
 	}
 	return nil
 }
 
-func (c *Counter) add(f frame.Frame, reading int) error {
+func (c *Counter) add(f frame.Frame) error {
 	if f.UnixMilli < 0 || f.UnixMilli > frame.MaxUnixMilli {
 		return f.Check()
 	}
 	if err := c.content.Decode(f); err != nil {
 		return err
 	}
-	if reading >= 0 && len(c.content.Readings) > 0 {
-		c.content.Levels = append(c.content.Levels, levels.FromDB(float64(c.content.Readings[reading])))
-	}
-	if len(c.content.Levels) == 0 {
+	if len(Levels(f.Meta, &c.content)) == 0 {
 		return nil
 	}
 	s, err := c.seriesOf(f.Meta)
@@ -143,6 +139,14 @@ func levelReading(meta *frame.Meta) int {
 		}
 	}
 	return found
+}
+
+// Levels returns the levels that are counted in a content. A fixed frequency's reading becomes its one level.
+func Levels(meta *frame.Meta, c *frame.Content) []int16 {
+	if reading := levelReading(meta); reading >= 0 && len(c.Readings) > 0 {
+		c.Levels = append(c.Levels[:0], levels.FromDB(float64(c.Readings[reading])))
+	}
+	return c.Levels
 }
 
 // LevelUnit is the unit of the levels that are counted in frames with this Meta.

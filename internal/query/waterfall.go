@@ -1,0 +1,211 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"rfgate/internal/frame"
+	"rfgate/internal/frame/levels"
+	"rfgate/internal/stats"
+)
+
+const (
+	// Raw sweeps are drawn for up to rawSpan, if there are no more than can be read in about a second.
+	// For alwaysRawSpan they are drawn however many there are, since minutes would show nothing.
+	rawSpan, alwaysRawSpan = 6 * time.Hour, 3 * time.Minute
+	rawSweeps, rawPoints   = 20_000, 60_000_000
+	// holdDelay is how long the max-hold of a minute may take to arrive.
+	holdDelay = 3 * time.Minute
+
+	// gapFactor times the usual interval is above jitter, and below one lost sweep.
+	gapFactor = 1.8
+	// A usual interval is the median of at least leastIntervals, and of the first mostIntervals.
+	leastIntervals, mostIntervals = 3, 4096
+	// maxKnownAxes is above the settings that one task alternates between.
+	maxKnownAxes = 64
+)
+
+// Waterfall is a task's highest levels over time.
+type Waterfall struct {
+	Grid
+	// ByMinute says that some or all of it comes from each minute's max-hold, and not from single sweeps.
+	ByMinute bool `json:"by_minute"`
+}
+
+// sweep is levels, and the time for which they stand, with both its ends.
+type sweep struct {
+	meta        *frame.Meta
+	first, last int64
+	count       int64
+	levels      []int16
+}
+
+// sweeps passes on the levels of raw frames or max-holds, but not those of a wideband task's channels.
+func (e Engine) sweeps(ctx context.Context, s Selection, dataType frame.DataType, use func(sweep)) error {
+	from := s.From.UnixMilli()
+	if dataType == frame.TypeMaxHold {
+		s.From = s.From.Truncate(time.Minute)
+	}
+	return e.contents(ctx, s, dataType, func(f frame.Frame, c *frame.Content) error {
+		one := sweep{f.Meta, f.UnixMilli, f.UnixMilli + max(int64(f.Meta.Settings.MaxHoldSeconds*1000)-1, 0), 1, stats.Levels(f.Meta, c)}
+		if dataType == frame.TypeMaxHold {
+			span, err := stats.SpanOf(f)
+			if one.first, one.last, one.count = span.First, span.Last, span.Sweeps; err != nil {
+				return unreadable(f, err)
+			}
+		}
+		if len(one.levels) > 0 && f.Meta.Settings.Channel == "" && one.last >= from {
+			use(one)
+		}
+		return nil
+	})
+}
+
+func axisOf(s *frame.Settings) []frame.Segment {
+	if s.Points == 0 {
+		return []frame.Segment{{StartHz: s.FrequencyHz, Points: 1}}
+	}
+	return s.Axis()
+}
+
+// painter puts sweeps into the rows of a grid.
+type painter struct {
+	*Grid
+	within  Selection
+	columns int
+	known   map[*frame.Meta][]stretch
+}
+
+// place returns where a sweep falls, and false if it does not belong.
+func (p *painter) place(s sweep) ([]stretch, bool) {
+	if p.Values == nil {
+		p.Unit = stats.LevelUnit(s.meta)
+		p.layOut(axisOf(&s.meta.Settings), p.within, p.columns)
+	}
+	where, known := p.known[s.meta]
+	if !known {
+		if stats.LevelUnit(s.meta) != p.Unit {
+			p.OtherUnit++
+			return nil, false
+		} else if p.known == nil || len(p.known) == maxKnownAxes {
+			p.known = map[*frame.Meta][]stretch{}
+		}
+		where = p.stretches(axisOf(&s.meta.Settings))
+		p.known[s.meta] = where
+	}
+	return where, true
+}
+
+// pass paints sweeps of one kind in their order, and then joins those that have no gap between them.
+type pass struct {
+	*painter
+	begun     bool
+	last      int64
+	intervals []int64
+	breaks    []rowBreak
+}
+
+// rowBreak is empty rows between two sweeps.
+type rowBreak struct {
+	from, to int
+	millis   int64
+}
+
+func (p *pass) paint(s sweep) {
+	where, belongs := p.place(s)
+	if !belongs {
+		return
+	}
+	from, to := p.rowsOf(s.first, s.last)
+	for row := from; row < to; row++ {
+		raise(p.row(row), where, s.levels)
+	}
+	if interval := s.first - p.last; p.begun && interval > 0 {
+		if len(p.intervals) < mostIntervals {
+			p.intervals = append(p.intervals, interval)
+		}
+		if _, after := p.rowsOf(p.last, p.last); 0 < after && after < from {
+			p.breaks = append(p.breaks, rowBreak{after, from, interval})
+		}
+	}
+	p.begun, p.last = true, max(p.last, s.last)
+}
+
+func (p *pass) join() {
+	if len(p.intervals) < leastIntervals {
+		return
+	}
+	slices.Sort(p.intervals)
+	usual := p.intervals[(len(p.intervals)-1)/2]
+	for _, b := range p.breaks {
+		for row := b.from; row < b.to && float64(b.millis) <= gapFactor*float64(usual); row++ {
+			for column, v := range p.row(row) {
+				p.row(row)[column] = max(v, p.row(b.from - 1)[column])
+			}
+		}
+	}
+}
+
+// Waterfall draws one task of one station. The selection needs both times.
+func (e Engine) Waterfall(ctx context.Context, s Selection, size Size) (w Waterfall, err error) {
+	w.Grid = Grid{From: s.From, To: s.To, Rows: size.Rows}
+	p := &painter{Grid: &w.Grid, within: s, columns: size.Columns}
+	raw, holds := &pass{painter: p}, &pass{painter: p}
+	useRaw, err := e.rawIsFew(ctx, s)
+	drawn := map[int64]bool{} // minutes
+	if err == nil && useRaw {
+		err = e.sweeps(ctx, s, frame.TypeData, func(one sweep) {
+			raw.paint(one)
+			drawn[one.first/time.Minute.Milliseconds()] = true
+		})
+	}
+	if err == nil { // also where raw sweeps have expired, are still queued, or never leave the station
+		err = e.sweeps(ctx, s, frame.TypeMaxHold, func(one sweep) {
+			if !drawn[one.first/time.Minute.Milliseconds()] {
+				holds.paint(one)
+				w.ByMinute = true
+			}
+		})
+	}
+	if s.From = slices.MaxFunc([]time.Time{s.From, time.UnixMilli(holds.last + 1), time.Now().Add(-holdDelay)}, time.Time.Compare); err == nil && !useRaw {
+		err = e.sweeps(ctx, s, frame.TypeData, raw.paint)
+	}
+	raw.join()
+	holds.join()
+	return w, err
+}
+
+func (e Engine) rawIsFew(ctx context.Context, s Selection) (bool, error) {
+	if span := s.To.Sub(s.From); span <= alwaysRawSpan || span > rawSpan {
+		return span <= alwaysRawSpan, nil
+	}
+	var sweeps, points int64
+	err := e.sweeps(ctx, s, frame.TypeMaxHold, func(one sweep) { sweeps, points = sweeps+one.count, points+one.count*int64(len(one.levels)) })
+	return sweeps <= rawSweeps && points <= rawPoints, err
+}
+
+// Spectrum returns two rows: the highest levels of the selection, and its last sweep. To is that sweep's time.
+// With no end, it looks back only a few minutes, as it is for watching.
+func (e Engine) Spectrum(ctx context.Context, s Selection, columns int) (w Waterfall, err error) {
+	if recent := time.Now().Add(-holdDelay); s.To.IsZero() && s.From.Before(recent) {
+		s.From = recent
+	}
+	w.Grid = Grid{From: s.From, To: s.From, Rows: 2}
+	p := &painter{Grid: &w.Grid, within: s, columns: columns}
+	paint := func(one sweep) {
+		if where, belongs := p.place(one); belongs {
+			for column := range w.row(1) {
+				w.row(1)[column] = levels.Missing
+			}
+			raise(w.row(0), where, one.levels)
+			raise(w.row(1), where, one.levels)
+			w.To = s.at(one.last)
+		}
+	}
+	if err = e.sweeps(ctx, s, frame.TypeData, paint); err == nil && w.Values == nil {
+		err = e.sweeps(ctx, s, frame.TypeMaxHold, paint)
+		w.ByMinute = w.Values != nil
+	}
+	return w, err
+}
