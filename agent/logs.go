@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -35,6 +36,9 @@ func keepLog(log *slog.Logger) (*slog.Logger, *unsentLog) {
 func (l *unsentLog) Write(record []byte) (int, error) {
 	line := strings.TrimSpace(string(record[:min(len(record), api.MaxLogLineBytes)]))
 	level, text, _ := strings.Cut(strings.TrimPrefix(line, "level="), " msg=")
+	if quoted, err := strconv.QuotedPrefix(text); err == nil {
+		text = quoted[1:len(quoted)-1] + text[len(quoted):]
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.count++

@@ -25,11 +25,14 @@ const (
 // report tells the center of the station's health and log, until ctx ends.
 func (a *agent) report(ctx context.Context, log *unsentLog) {
 	allowance := rate.NewLimiter(rate.Every(api.ReportInterval/2), quickReports)
-	intake := newIntakeRate(a.queue.Stats().AddedBytes, time.Now())
+	var intake *intakeRate
 	var last api.Report
 	var due, notBefore time.Time
 	complained := false
 	for failures := 0; backoff.Sleep(ctx, lookInterval); {
+		if added := a.queue.Stats().AddedBytes; intake == nil && added > 0 { // the first files' own size is no rate
+			intake = newIntakeRate(added, time.Now())
+		}
 		if _, err := a.center.URL(); err != nil || time.Now().Before(notBefore) {
 			continue
 		}
@@ -40,7 +43,9 @@ func (a *agent) report(ctx context.Context, log *unsentLog) {
 			continue
 		}
 		report.UptimeSeconds = time.Since(a.started).Round(time.Second).Seconds()
-		report.Queue.BytesPerSecond = intake.at(status.AddedBytes, time.Now())
+		if intake != nil {
+			report.Queue.BytesPerSecond = intake.at(status.AddedBytes, time.Now())
+		}
 		var reply api.ReportReply
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
 		err := a.center.Call(attempt, api.ReportsPath, report, &reply)

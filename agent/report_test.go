@@ -31,7 +31,7 @@ func TestTheUnsentLogKeepsTheLatestUntilTheyAreSent(t *testing.T) {
 	}
 	corrected := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	sent := unsent.oldest(2, corrected)
-	if first := sent[0]; first.Level != "WARN" || first.Text != `"two\nlines" receiver=rx1 n=5` || corrected.Sub(first.Time).Abs() > time.Minute {
+	if first := sent[0]; first.Level != "WARN" || first.Text != `two\nlines receiver=rx1 n=5` || corrected.Sub(first.Time).Abs() > time.Minute {
 		t.Errorf("got %+v", first)
 	}
 	if unsent.forget(sent); unsent.oldest(1, corrected)[0].Number != 8 {

@@ -22,8 +22,10 @@ const (
 	ReportInterval = time.Minute
 	// MaxReportBytes has room for thousands of tasks.
 	MaxReportBytes = 1 << 20
-	// MaxLogLines of each station are kept, cut to MaxLogLineBytes.
-	MaxLogLines, MaxLogLineBytes = 300, 600
+	// MaxLogLines of each station are kept.
+	MaxLogLines = 300
+	// MaxLogLineBytes is where a line is cut.
+	MaxLogLineBytes = 600
 )
 
 // Problem is a named condition that needs attention, or may.

@@ -77,7 +77,10 @@ func list(w http.ResponseWriter, r *http.Request, q *question, whenEmpty string,
 		breakOff(w, r, errors.Join(err, flushed))
 		return nil, nil
 	}
-	w.Header()[api.NoteTrailer] = l.notes
+	// A trailer that is present but has no value would leave an HTTP/2 answer without an end.
+	for _, note := range l.notes {
+		w.Header().Add(api.NoteTrailer, note)
+	}
 	return nil, nil
 }
 

@@ -49,10 +49,10 @@ func (c *Center) stationsWithData(w http.ResponseWriter, r *http.Request) (any, 
 	return list(w, r, q, whenEmpty, func(l *listing) error {
 		add := adder(l, func(s query.Station) []cell { return stationCells(s, area.Near != nil) })
 		return query.New(c.archive).Stations(r.Context(), area, q.zone, func(s query.Station) error {
-			if c.mayReach(callerOf(r), s.Station) != nil {
-				return nil
+			if reached := c.mayReach(callerOf(r), s.Station) == nil; reached {
+				return add(s)
 			}
-			return add(s)
+			return nil
 		})
 	})
 }

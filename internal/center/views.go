@@ -21,22 +21,22 @@ func (c *Center) viewHandlers() map[string]handler {
 		"GET " + api.CallerPath: c.forReader(func(_ http.ResponseWriter, r *http.Request) (any, error) { return callerOf(r), nil }),
 		"GET " + api.BandsPath:  c.forReader(c.listBands),
 		"GET " + api.TasksPath:  c.forReader(c.tasks),
-		"GET " + api.WaterfallPath: c.view(true, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
+		"GET " + api.WaterfallPath: c.picture(true, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
 			return engine().Waterfall(r.Context(), s, size)
 		}),
-		"GET " + api.HeatPath: c.view(true, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
+		"GET " + api.HeatPath: c.picture(true, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
 			return engine().Heat(r.Context(), s, size)
 		}),
-		"GET " + api.SpectrumPath: c.view(false, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
+		"GET " + api.SpectrumPath: c.picture(false, func(r *http.Request, s query.Selection, size query.Size) (any, error) {
 			return engine().Spectrum(r.Context(), s, size.Columns)
 		}),
-		"GET " + api.BearingsPath: c.view(false, func(r *http.Request, s query.Selection, _ query.Size) (any, error) {
+		"GET " + api.BearingsPath: c.picture(false, func(r *http.Request, s query.Selection, _ query.Size) (any, error) {
 			return engine().Bearings(r.Context(), s)
 		}),
 	}
 }
 
-func (c *Center) view(needsTimes bool, draw func(*http.Request, query.Selection, query.Size) (any, error)) handler {
+func (c *Center) picture(needsTimes bool, draw func(*http.Request, query.Selection, query.Size) (any, error)) handler {
 	return c.forReader(func(w http.ResponseWriter, r *http.Request) (any, error) {
 		q := c.newQuestion(w, r)
 		s, size := q.rangedSelection(), query.Size{Rows: q.side("rows"), Columns: q.side("columns")}

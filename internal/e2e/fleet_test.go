@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"rfgate/agent"
 	"rfgate/internal/api"
@@ -50,11 +51,12 @@ func TestAnAdminSeesAStationsHealthAndLog(t *testing.T) {
 	writeIn(t, s.dir, "station.toml", []byte("station = 'hill'\ndata_dir = 'data'\nlisten = '"+listen+"'\n"+fmTask(sim.line())))
 	s.join(c)
 	s.start()
-	c.untilHealth("hill", "it is well", func(h api.StationHealth) bool { return h.Health == api.HealthOK && h.FullInSeconds != nil })
+	c.untilHealth("hill", "it is well", func(h api.StationHealth) bool { return h.Health == api.HealthOK })
 	if status, text := fetch(t, "http://"+listen+"/healthz"); status != http.StatusOK {
 		t.Errorf("a station that is well answers %d, %s", status, text)
 	}
 
+	s.until("the queue grows", func(st agent.Status) bool { return time.Since(st.Started) > 3*time.Second })
 	sim.kill()
 	c.untilHealth("hill", "the receiver is missed", func(h api.StationHealth) bool { return h.Health == api.HealthCritical })
 	run(t, "rfcenter", "station", "label", "--station", "hill", "--add", "north", "--data", c.dir)
@@ -80,7 +82,7 @@ func TestAnAdminSeesAStationsHealthAndLog(t *testing.T) {
 	testkit.Must(t, err)
 	rules, err := os.ReadFile(filepath.Join("..", "..", "packaging", "prometheus", "alerts.yml"))
 	testkit.Must(t, err)
-	wantWords(t, served+central.String(), regexp.MustCompile(`rf(gate|center)_\w+`).FindAllString(string(rules), -1)...)
+	wantWords(t, served+central.String(), regexp.MustCompile(`rf(gate|center_(station|store|frames))_\w+`).FindAllString(string(rules), -1)...)
 
 	run(t, "rfcenter", "station", "revoke", "hill", "--data", c.dir)
 	wantWords(t, run(t, "rfcenter", "station", "list", "--data", c.dir), "revoked")

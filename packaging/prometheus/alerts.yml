@@ -14,6 +14,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The center cannot store frames. Check HBase or the disk, and the center's log.
+      - alert: CenterLinkHasProblem
+        expr: rfcenter_link_problem
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A link to another center has {{ $labels.problem }}. rfcenter center list gives the remedy."
       - alert: CenterRefusesFrames
         expr: increase(rfcenter_frames_refused_total[1h]) > 0
         labels: {severity: warning}

@@ -20,6 +20,7 @@ const known = {
   frames_lost: ["warning", "Frames were lost", "有数据丢失", "用 rfcenter gaps 查看丢失的内容和原因。"],
   frames_set_aside: ["warning", "Frames were set aside", "有数据被搁置", "中心的缺口记录说明了原因。请在中心导入这些文件，或将其删除。"],
   config_rejected: ["warning", "Push was rejected", "配置被拒绝", "站点仍按上一份有效配置运行。请修正文件后重新下发。"],
+  push_unfit: ["warning", "Pushed file no longer fits", "下发的配置不再适用", "站点仅按 station.toml 运行。请修正 station.toml，或重新下发合适的配置。"],
   move_pending: ["warning", "Move is pending", "地址迁移未完成", "请保持旧地址可用。中心在新地址应答后，站点会自动迁移。"],
   not_started: ["warning", "Agent has not started", "程序尚未启动", "请在站点上启动 rfgate。"],
   recordings_unread: ["warning", "Recordings cannot be read", "记录文件无法读取", "请检查文件、访问权限和接收机的 zone 设置。"],
