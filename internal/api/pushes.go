@@ -93,6 +93,8 @@ type DiffRequest struct {
 	ConfigFile
 	From *uint64 `json:"from,omitempty"`
 	To   *uint64 `json:"to,omitempty"`
+	// Rollback asks instead what a RollbackRequest with these Targets and To would change.
+	Rollback bool `json:"rollback,omitempty"`
 }
 
 // Difference is a unified diff that holds for some stations. It is empty if nothing differs.

@@ -116,10 +116,14 @@ func (c *Center) diffConfig(w http.ResponseWriter, r *http.Request) (any, error)
 	if err := readMessageUpTo(maxPushBytes, w, r, &request); err != nil {
 		return nil, err
 	}
-	if request.From == nil && request.To == nil {
+	if request.Rollback && (request.From != nil || len(request.Text)+len(request.Saved) > 0) {
+		return nil, api.Errorf(http.StatusBadRequest, "a rollback is compared with what stations run; leave out the file and from")
+	} else if request.Rollback || request.From == nil && request.To == nil {
 		order, err := c.order(r, request.Targets, "")
 		if err != nil {
 			return nil, err
+		} else if request.Rollback {
+			return c.rollouts.DiffRollback(order.Stations, request.To)
 		}
 		return c.rollouts.DiffFile(order.Stations, request.ConfigFile, callerOf(r).Role == api.RoleAdmin)
 	} else if request.From == nil || request.To == nil || *request.From == *request.To || len(request.Text)+len(request.Saved) > 0 {

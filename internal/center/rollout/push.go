@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"slices"
@@ -90,31 +91,36 @@ func unmask(t *fleet.ConfigTx, name, text string, stations []string) (map[string
 // Rollback pushes the text of a revision again, or none for 0, or else each station's good one before.
 func (r *Rollouts) Rollback(order Order, to *uint64) (api.Pushed, error) {
 	return r.begin(order, fleet.Push{Rollback: true, To: to}, func(t *fleet.ConfigTx, push *fleet.Push) (map[string]fleet.Delivery, error) {
-		deliveries, felt := map[string]fleet.Delivery{}, feltAt(t, order.Stations)
-		push.Stations = nil
-		for _, station := range order.Stations {
-			var source fleet.Delivery
-			var found bool
-			if to == nil {
-				if source, found = before(t, station, felt); !found {
-					continue
-				}
-			} else if source, found = t.Delivery(station, *to); !found && *to != 0 {
-				return nil, neverSent(*to, station)
-			} else {
-				source.Below = push.Revision
-			}
-			deliveries[station] = fleet.Delivery{Text: source.Text, Restores: &source.Revision, Below: source.Below}
-			push.Stations = append(push.Stations, station)
-		}
-		if len(deliveries) == 0 {
-			return nil, api.Errorf(http.StatusConflict, "there is nothing to roll back: no pushed file is in force there; --to names any earlier revision")
-		}
+		deliveries, err := planRollback(t, order.Stations, to, push.Revision)
+		push.Stations = slices.Sorted(maps.Keys(deliveries))
 		for _, station := range push.Stations {
 			supersede(t, station, math.MaxInt64, fmt.Sprintf("revision %d rolled it back", push.Revision))
 		}
-		return deliveries, nil
+		return deliveries, err
 	})
+}
+
+// planRollback returns what a rollback with some revision sends to each station that it concerns.
+func planRollback(t *fleet.ConfigTx, stations []string, to *uint64, revision uint64) (map[string]fleet.Delivery, error) {
+	deliveries, felt := map[string]fleet.Delivery{}, feltAt(t, stations)
+	for _, station := range stations {
+		var source fleet.Delivery
+		var found bool
+		if to == nil {
+			if source, found = before(t, station, felt); !found {
+				continue
+			}
+		} else if source, found = t.Delivery(station, *to); !found && *to != 0 {
+			return nil, neverSent(*to, station)
+		} else {
+			source.Below = revision
+		}
+		deliveries[station] = fleet.Delivery{Text: source.Text, Restores: &source.Revision, Below: source.Below}
+	}
+	if len(deliveries) == 0 {
+		return nil, api.Errorf(http.StatusConflict, "there is nothing to roll back: no pushed file is in force there; --to names any earlier revision")
+	}
+	return deliveries, nil
 }
 
 func neverSent(revision uint64, station string) error {

@@ -93,6 +93,22 @@ func (r *Rollouts) DiffFile(stations []string, file api.ConfigFile, mayPush bool
 	return api.Differences{Groups: d.groups}, err
 }
 
+// DiffRollback compares what a rollback would send with what its stations run. It leaves out those that it would not concern.
+func (r *Rollouts) DiffRollback(stations []string, to *uint64) (api.Differences, error) {
+	d := differ{from: "running", to: "rollback", comparePasswords: true, byTexts: map[pair]int{}}
+	err := r.fleet.Configs(func(t *fleet.ConfigTx) error {
+		deliveries, err := planRollback(t, stations, to, t.LastRevision()+1)
+		for _, station := range stations {
+			if delivery, planned := deliveries[station]; planned {
+				current, known := running(t, station)
+				d.add(station, pair{t.Text(current.Text), t.Text(delivery.Text), !known})
+			}
+		}
+		return err
+	})
+	return api.Differences{Groups: d.groups}, err
+}
+
 // DiffRevisions compares two revisions, of which 0 is station.toml alone, at the stations of the second.
 // Where one of those did not get the first, another station's text of it stands in.
 func (r *Rollouts) DiffRevisions(view View, from, to uint64) (api.Differences, error) {
