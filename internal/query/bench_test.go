@@ -16,7 +16,7 @@ var rawDays = flag.Float64("raw-days", 0.125, "days of raw sweeps, one a second,
 
 // BenchmarkAMonth compares 30 days of statistics with raw sweeps, of 801 bins, as time per day of data.
 func BenchmarkAMonth(b *testing.B) {
-	const day, days, bins = 24 * time.Hour, 30, 801
+	const day, days, bins = 24 * time.Hour, 30, 1601
 	stores := map[string]func(testing.TB) store.Store{"embedded": storetest.Embedded}
 	if storetest.WithHBase {
 		stores["HBase"] = storetest.HBase
@@ -43,6 +43,15 @@ func BenchmarkAMonth(b *testing.B) {
 				})
 			}
 			measure("statistics", days, nil)
+			b.Run("heat", func(b *testing.B) {
+				month := of("a")
+				month.From, month.To = midnight, midnight.Add(days*day)
+				for b.Loop() {
+					if h, err := w.Heat(b.Context(), month, query.Size{Rows: 720, Columns: 1200}); err != nil || len(h.Windows) != 720 {
+						b.Fatal(err)
+					}
+				}
+			})
 			measure("recompute", *rawDays, &query.Recompute{})
 		})
 	}

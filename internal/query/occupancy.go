@@ -24,7 +24,7 @@ type OccupancyQuery struct {
 	By Period
 	// Recompute, if set, counts the retained sweeps anew, in place of the stations' statistics.
 	Recompute *Recompute
-	// countsOnly leaves the levels out, which take most of the time.
+	// countsOnly gives a channel only its frequency and occupancy, since the levels take most of the time.
 	countsOnly bool
 }
 

@@ -97,10 +97,16 @@ func windowOf(o *stats.Occupancy, from, to time.Time) Window {
 		w.Plan, w.ChannelRule = o.Plan, o.Rule.String()
 	}
 	for i := range o.Bins {
-		w.StartHz, w.StopHz = min(w.StartHz, o.Bins[i].FrequencyHz), max(w.StopHz, o.Bins[i].FrequencyHz)
+		if hz := o.Bins[i].FrequencyHz; hz < w.StartHz || hz > w.StopHz {
+			w.StartHz, w.StopHz = min(w.StartHz, hz), max(w.StopHz, hz)
+		}
 	}
-	for i, f := range o.Channels {
-		w.Channels[i] = channelOf(f)
+	for i := range o.Channels {
+		if f := &o.Channels[i]; o.CountsOnly {
+			w.Channels[i].FrequencyHz, w.Channels[i].Occupancy = f.FrequencyHz, share(f.Occupancy())
+		} else {
+			w.Channels[i] = channelOf(*f)
+		}
 	}
 	return w
 }

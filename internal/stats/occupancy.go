@@ -24,8 +24,11 @@ type Count struct {
 
 // Add adds another count.
 func (c *Count) Add(other Count) {
-	*c = Count{c.Busy + other.Busy, c.Observed + other.Observed,
-		c.BusyMillis + other.BusyMillis, c.ObservedMillis + other.ObservedMillis, c.Unsure + other.Unsure}
+	c.Busy += other.Busy
+	c.Observed += other.Observed
+	c.BusyMillis += other.BusyMillis
+	c.ObservedMillis += other.ObservedMillis
+	c.Unsure += other.Unsure
 }
 
 // Occupancy is the busy share, 0 to 1, of the time or, if the samples span none, of
