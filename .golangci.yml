@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [hbase, peers, mounts, databases, packages]
+  build-tags: [hbase, peers, mounts, databases, packages, browser]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

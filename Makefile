@@ -3,6 +3,7 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell packaging/version.sh)
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NFPM    := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+TYPESCRIPT := typescript@7.1.2
 BUILD    = go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)'
 
 # Each of these can be set on the command line.
@@ -15,7 +16,7 @@ export PROGRAMS PREFIX DESTDIR
 # ARMv6 code runs on ARMv7 too, so one build serves every Raspberry Pi.
 FOR_TARGET = GOOS=$${target%/*} GOARCH=$${target\#*/} GOARM=6
 
-.PHONY: build install uninstall dist demo test test-packages test-peers test-mounts test-databases soak test-hbase hbase lint vet clean
+.PHONY: build install uninstall dist demo test test-browser test-packages test-peers test-mounts test-databases soak test-hbase hbase lint vet types clean
 
 build: ## bin/rfgate and bin/rfcenter
 	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
@@ -45,6 +46,9 @@ test: ## everything that needs only Go
 test-packages: ## the packages and "make install", under systemd in a throwaway root; needs root, systemd, dpkg and rpm
 	go test -tags packages -count 1 -run Package ./internal/e2e
 
+test-browser: ## the pages, in headless Chromium
+	go test -tags browser -count 1 -run TestPage ./internal/e2e
+
 test-peers: ## against independent programs; needs lxi-tools, chrony and sox
 	go test -tags peers -run Peer ./drivers/analyser/... ./internal/e2e/...
 
@@ -69,8 +73,11 @@ lint:
 	go run $(LINTER) run
 
 vet: ## for every platform that rfgate runs on
-	go vet -tags hbase,peers,mounts,databases,packages ./...
+	go vet -tags hbase,peers,mounts,databases,packages,browser ./...
 	for target in $(TARGETS); do $(FOR_TARGET) go build ./cmd/... || exit 1; done
+
+types: ## the pages' JSDoc types; needs Node
+	npx --yes --package $(TYPESCRIPT) tsc --project internal/pages
 
 clean:
 	rm -rf bin dist
