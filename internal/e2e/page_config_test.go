@@ -28,6 +28,14 @@ func (b *browser) lacks(selector string, words ...string) {
 	}
 }
 
+// settles waits until both stations have applied a revision, and the whole page says so.
+func (b *browser) settles(revision int, inForce string, details ...string) {
+	b.t.Helper()
+	b.sees(".revision", append([]string{fmt.Sprint("Revision ", revision), "2 applied"}, details...)...)
+	b.sees(".history tr:first-child", fmt.Sprint("Revision ", revision), "2 applied")
+	b.sees("main", "In force at 2 stations: "+inForce)
+}
+
 func (b *browser) warnsOnLeaving() bool {
 	return evaluate[bool](b, `() => !dispatchEvent(new Event("beforeunload", {cancelable: true}))`)
 }
@@ -86,8 +94,7 @@ func TestPageConfigPushesWatchesAndRollsBack(t *testing.T) {
 	b.sees("main", "1 pending", "These stations differ")
 	b.fits("config-pending")
 	far.start()
-	b.sees(".revision", "2 applied")
-	b.sees("main", "In force at 2 stations: the text of revision 1")
+	b.settles(1, "the text of revision 1")
 	b.lacks(".history", "Revision 2")
 
 	b.enter("text", pushedAirband+"# reviewed\n")
@@ -107,22 +114,23 @@ func TestPageConfigPushesWatchesAndRollsBack(t *testing.T) {
 	b.enter("text", "[[task]]\nname = 'fm'\nstop = '100 MHz'\n")
 	b.click("See the difference")
 	b.click("Push to 2 stations")
-	b.sees(".revision", "Revision 3", "2 applied")
+	b.settles(3, "the text of revision 3")
 	near.untilItRuns("fm")
 	b.click("Undo the last push…")
 	b.sees("dialog del", "stop = '100 MHz'")
 	b.sees("dialog ins", "name = 'air'")
 	b.fits("config-rollback")
 	b.click("Roll back 2 stations")
-	b.sees(".revision", "Revision 4", "2 applied", "Back to revision 1")
+	b.settles(4, "the text of revision 4", "Back to revision 1")
 	far.untilItRuns("fm air")
 	b.replacing(func() { b.click("Revision 3") })
+	b.sees(".revision", "The file")
 	b.click("Roll back to this…")
 	b.click("Roll back 2 stations")
-	b.sees(".revision", "Revision 5", "2 applied", "Back to revision 3")
+	b.settles(5, "the text of revision 5", "Back to revision 3")
 	b.click("Back to station.toml alone…")
 	b.click("Roll back 2 stations")
-	b.sees(".revision", "Revision 6", "2 applied", "Back to station.toml alone")
+	b.settles(6, "station.toml alone", "Back to station.toml alone")
 	if shown := run(t, c.config("show", near.id)...); shown != "" {
 		t.Errorf("the station still runs %s", shown)
 	}

@@ -45,7 +45,7 @@ export class Editor {
     this.onchange = () => {};
     this.origin = h("div", { className: "stack" });
     this.trouble = h("div", { className: "stack" });
-    this.draftTools = h("span", { className: "tools", hidden: true }, badge("warning", t("Draft, not pushed", "草稿，未下发")),
+    this.draftTools = h("span", { className: "tools", hidden: true }, badge("warning", t("Draft", "草稿")),
       button(t("Discard", "放弃"), () => this.load({ name: typedName, text: this.start })));
     this.box.area.oninput = () => this.changed();
     const chooser = h("input", { type: "file", name: "file", hidden: true, "aria-label": t("File", "文件") });

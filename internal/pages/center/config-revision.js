@@ -22,12 +22,12 @@ function restored({ restores }) {
 const columns = [
   { title: t("Station", "站点"), className: "name", cell: (o) => o.station },
   { title: t("State", "状态"), cell: outcomeBadge },
-  { title: t("Details", "说明"), className: "reason", cell: (o) => [restored(o), reasonOf(o)] },
+  { title: t("Details", "说明"), className: "reason", cell: (o) => [restored(o), reasonOf(o) || null] },
   { title: t("Since", "时间"), className: "wide soft nowrap", cell: (o) => o.at && dateTime(o.at) },
 ];
 
-/** @param {import("./config.js").Subject} subject @param {number} revision @param {import("./config-editor.js").Editor} editor */
-export function revisionCard({ targets, members, mayPush, signal }, revision, editor) {
+/** @param {import("./config.js").Subject} subject @param {number} revision @param {import("./config-editor.js").Editor} editor @param {() => void} changed */
+export function revisionCard({ targets, members, mayPush, signal }, revision, editor, changed) {
   const [summary, trouble, list, texts] = [h("span", { role: "status" }), h("div", { className: "stack" }), h("div", { className: "outcomes" }), h("div", { className: "stack" })];
   /** @type {Outcome[]} */
   let outcomes = [];
@@ -62,6 +62,7 @@ export function revisionCard({ targets, members, mayPush, signal }, revision, ed
     rollBack.hidden = !counts.applied && !counts["applied, untried"];
     fill(summary, countBadges(counts));
     fill(list, table(columns, outcomes));
+    changed();
   }, (message) => fill(trouble, notice("critical", outcomes.length > 0 && t("This list is out of date. ", "列表未能更新。"), message)));
 
   const element = card(t(`Revision ${revision}`, `版本 ${revision}`), [summary, mayPush && rollBack, button(t("Close", "关闭"), () => change({ revision: undefined }))], trouble, list, texts);

@@ -1,5 +1,5 @@
 // The Configuration page: edit, compare, push, watch and roll back.
-import { badge, button, card, empty, fill, h, notice, repeat } from "../shared/dom.js";
+import { attempt, badge, button, card, empty, fill, h, notice, repeat } from "../shared/dom.js";
 import { t } from "../shared/language.js";
 import { lines } from "./api.js";
 import { Editor } from "./config-editor.js";
@@ -25,7 +25,7 @@ async function historyCard({ targets, mayPush, signal }, editor) {
   const failed = (/** @type {string} */ message) => fill(trouble, notice("critical", t("This list is out of date. ", "列表未能更新。"), message));
   const older = button(t("Show older ones", "显示更早的记录"), () => {
     limit += historyStep;
-    older.disabled = true;
+    refreshInTurn();
   });
   const refresh = async () => {
     /** @type {import("./config-history.js").PushRecord[]} */
@@ -36,13 +36,14 @@ async function historyCard({ targets, mayPush, signal }, editor) {
     const inForce = await versions(targets, undefined, signal);
     editor.follow(inForce);
     shown = fresh;
-    older.disabled = false;
     rollbacks.hidden = records.length === 0 && !inForce.some((version) => version.unknown);
     fill(list, historyTable(records.slice(0, limit)), records.length > limit && older);
   };
   await refresh();
-  setTimeout(() => repeat(refreshMillis, signal, refresh, failed), refreshMillis);
-  return card(t("History", "历史记录"), mayPush && rollbacks, trouble, list);
+  let turn = Promise.resolve();
+  const refreshInTurn = () => (turn = turn.then(() => attempt(signal, refresh, failed)));
+  setTimeout(() => repeat(refreshMillis, signal, refreshInTurn, failed), refreshMillis);
+  return { element: card(t("History", "历史记录"), mayPush && rollbacks, trouble, list), refresh: refreshInTurn };
 }
 
 /** @param {import("./route.js").Visit} visit @returns {Promise<import("./route.js").View>} */
@@ -64,7 +65,7 @@ export async function configView({ parameters, signal, caller }) {
   const editor = new Editor(subject);
   const history = await historyCard(subject, editor);
   const revision = Number(/^\d{1,9}$/.exec(parameters.get("revision") ?? "") ?? 0);
-  const watched = revision > 0 && revisionCard(subject, revision, editor);
+  const watched = revision > 0 && revisionCard(subject, revision, editor, history.refresh);
   if (watched) setTimeout(() => signal.aborted || scrollTo(0, 0));
-  return { title, content: [heading, toolbar, watched, h("div", { className: "columns" }, editor.element, mayPush && reviewCard(subject, editor)), history] };
+  return { title, content: [heading, toolbar, watched, h("div", { className: "columns" }, editor.element, mayPush && reviewCard(subject, editor)), history.element] };
 }
