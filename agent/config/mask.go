@@ -90,7 +90,16 @@ func MaskedRevisions(text string) (revisions []uint64) {
 // Unmask puts back the passwords of a masked text, from the stored text of the revision that each mask
 // names, or else from stored[0]. A password stays with its receiver's name and address: were it to
 // follow a new address, whoever may push could have it sent to a host of their own.
-func Unmask(text string, stored map[uint64]string) (_ string, err error) {
+func Unmask(text string, stored map[uint64]string) (string, error) {
+	whole, err := unmask(text, stored, true)
+	// A comment may be hidden only for what it stood beside. Put back elsewhere, any diff would show it.
+	if err == nil && Mask(whole, 0) != Mask(text, 0) {
+		return unmask(text, stored, false)
+	}
+	return whole, err
+}
+
+func unmask(text string, stored map[uint64]string, commentsToo bool) (_ string, err error) {
 	type origin struct {
 		revision       uint64
 		owner, address string
@@ -106,7 +115,7 @@ func Unmask(text string, stored map[uint64]string) (_ string, err error) {
 	spans, _ := findSecrets(text)
 	whole := replaceSpans(text, spans, func(s secretSpan) string {
 		revision, isMask := s.maskedFrom()
-		if !isMask {
+		if !isMask || s.inComment && !commentsToo {
 			return text[s.from:s.to]
 		}
 		for _, from := range []uint64{revision, 0} {

@@ -79,6 +79,20 @@ func TestAMaskKeepsToItsReceiverAndAddress(t *testing.T) {
 	}
 }
 
+func TestAMaskThatWasMovedGivesNoPasswordAway(t *testing.T) {
+	for name, stored := range passwordSpellings {
+		t.Run(name, func(t *testing.T) {
+			for line := range strings.Lines(config.Mask(stored, 7)) {
+				_, remark, _ := strings.Cut(line, "#")
+				whole, _ := config.Unmask("#"+remark, map[uint64]string{7: stored})
+				if _, shown := config.MaskPair(stored, whole, false); strings.Contains(shown, "hunter") {
+					t.Errorf("a diff of %q shows %q", "#"+remark, shown)
+				}
+			}
+		})
+	}
+}
+
 func FuzzMask(f *testing.F) {
 	for _, text := range passwordSpellings {
 		f.Add(text)
