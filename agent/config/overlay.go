@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"rfgate/drivers/link"
 	"rfgate/internal/frame"
 	"rfgate/internal/units"
 )
@@ -44,6 +45,7 @@ func Overlay(local *Config, name string, text []byte, checks Checks) (*Config, e
 	config := o.station(root)
 	config.Text, config.Notes = local.Text, o.notes
 	o.keepFilesUnread(config, root, pushed)
+	o.keepOneNameEach(config, pushed)
 	if err := o.err(); err != nil {
 		return nil, err
 	}
@@ -123,6 +125,25 @@ func (o *overlay) keepFilesUnread(config *Config, root, pushed *node) {
 				}
 			}
 			o.add(at, "a push cannot make a station read files, and receiver %s has no task in station.toml; add the task there", quote(t.Receiver))
+		}
+	}
+}
+
+// keepOneNameEach refuses a second receiver for one instrument. Each would take the other for an operator, and yield.
+// An RMTP server shares its devices by itself.
+func (o *overlay) keepOneNameEach(config *Config, pushed *node) {
+	for _, n := range pushed.byKey["receiver"].entries() {
+		address, err := link.Parse(n.textOf("address"))
+		isThere := func(r Receiver) bool {
+			other, err := link.Parse(r.Endpoint.Address)
+			return err == nil && strings.EqualFold(other.String(), address.String())
+		}
+		name := n.textOf("name")
+		if err != nil || slices.ContainsFunc(o.local.Receivers, func(r Receiver) bool { return r.Name == name && isThere(r) }) {
+			continue
+		}
+		if i := slices.IndexFunc(config.Receivers, func(r Receiver) bool { return r.Name != name && isThere(r) }); i >= 0 {
+			o.add(n.byKey["address"].place, "that instrument is already the receiver %s; use that name in place of %s", quote(config.Receivers[i].Name), quote(name))
 		}
 	}
 }

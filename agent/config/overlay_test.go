@@ -91,6 +91,9 @@ var badPushes = map[string]struct {
 	"no such receiver": {ownRx, "[[receiver]]\nname = 'rz'\nantenna = 'x'", `no receiver "rz"`},
 	"followed path":    {ownLogs, "[[receiver]]\nname = 'logs'\naddress = 'rmtp://192.0.2.5'", "push:3: receiver \"logs\" reads files"},
 	"idle files":       {ownLogs, pushFM, "push:1: a push cannot make a station read files"},
+	"a second name":    {otherRx, pushRx + "address = 'TCPIP::192.0.2.6::5025::SOCKET'", `push:3: that instrument is already the receiver "sa"`},
+	"moved onto one":   {otherRx + ownRx, pushRx + "address = 'scpi://192.0.2.6'", `already the receiver "sa"`},
+	"a needless login": {otherRx, "[[receiver]]\nname = 'sa'\npassword = 's3cret'", "push:1: receiver"},
 	"several fit":      {ownRx + otherRx, ownFM, `add receiver = "rx" or "sa"`},
 	"none fits":        {otherRx + ownLogs, pushFM + "function = 'FIXDF'\nfrequency = '97M'", "no receiver can run"},
 }

@@ -72,7 +72,11 @@ func (s *stationDraft) finishReceivers(r *reader) map[string]*receiverDraft {
 			endpoint := draft.Endpoint
 			endpoint.Log = slog.New(slog.DiscardHandler)
 			if driver, err := r.checks.Driver(endpoint); err != nil {
-				r.add(draft.fields.at("address"), "receiver %s: %s", quote(draft.Name), draft.withoutPassword(err))
+				at := draft.fields.at("address")
+				if at.file != draft.fields.file { // the address was right until a push changed another key
+					at = draft.fields.place
+				}
+				r.add(at, "receiver %s: %s", quote(draft.Name), draft.withoutPassword(err))
 			} else {
 				draft.driver = driver
 			}
