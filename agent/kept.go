@@ -45,7 +45,7 @@ type keptPush struct {
 	OnTrial  bool   `json:"on_trial,omitempty"`
 	// Unproven are the tasks that have not measured since the push changed them.
 	Unproven []string `json:"unproven,omitempty"`
-	// Worked are the receivers that answered until the push changed how they are reached.
+	// Worked are the receivers that were not failing until the push changed how they are reached.
 	Worked []string `json:"worked,omitempty"`
 }
 

@@ -148,7 +148,7 @@ func (l *live) startRunner(receiver config.Receiver, cfg *config.Config) *runner
 
 // publish shows the state to the status and the center.
 func (l *live) publish(next inForce) {
-	before, remark := next.poll, strings.Join(next.config.Notes, "; ")
+	before, remark := next.poll, strings.Join(slices.Concat(next.config.Notes, l.endedByPush(next.config)), "; ")
 	if l.kept.unproven() {
 		remark = cmp.Or(l.trial.untried, "not yet measured: "+strings.Join(l.kept.top().Unproven, ", "))
 	}
@@ -164,6 +164,18 @@ func (l *live) publish(next inForce) {
 	if next.poll != before {
 		signal(l.news)
 	}
+}
+
+// endedByPush notes the tasks that do not run because of a pushed until, as with a mistyped year.
+func (l *live) endedByPush(cfg *config.Config) (notes []string) {
+	for _, t := range cfg.Tasks {
+		until := t.Schedule.Until
+		isLocal := func(own config.Task) bool { return own.Name == t.Name && own.Schedule.Until.Equal(until) }
+		if !until.IsZero() && until.Before(l.recorder.now()) && !slices.ContainsFunc(l.local.Tasks, isLocal) {
+			notes = append(notes, fmt.Sprintf("task %s does not run, since its until has passed", t.Name))
+		}
+	}
+	return notes
 }
 
 // signal leaves a mark in a channel that has room for one.

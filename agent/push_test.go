@@ -80,9 +80,14 @@ func TestARejectedPushLeavesTheLastGoodOneRunning(t *testing.T) {
 func TestAReceiverThatWorkedMustStillAnswer(t *testing.T) {
 	p := newPusher(t, rmtpReceiver(t, "rx1")+scan("a", "rx1")).run()
 	p.measures("a")
-	p.push(receiver("rx1", "rmtp://"+testkit.FreeAddress(t))).hears(api.ConfigRejected, 0, "rx1 worked before")
+	p.push(receiver("rx1", "rmtp://"+testkit.FreeAddress(t))).hears(api.ConfigRejected, 0, "rx1 does not answer with its new settings")
 	p.measures("a")
 	p.push(rmtpReceiver(t, "rx1")).hears(api.ConfigApplied, 2, "")
+}
+
+func TestAStationThatHasJustStartedKeepsItsReceiverFromAWrongAddress(t *testing.T) {
+	p := newPusher(t, muteReceiver(t, "rx1")+scan("a", "rx1")).push(receiver("rx1", "rmtp://"+testkit.FreeAddress(t)))
+	p.run().hears(api.ConfigRejected, 0, "rx1 does not answer with its new settings")
 }
 
 func TestALocalPasswordGoesToNoPushedAddress(t *testing.T) {
@@ -120,6 +125,10 @@ func TestAnUntriedPushIsJudgedLater(t *testing.T) {
 
 func TestATaskOnAReceiverThatWasDownIsUntried(t *testing.T) {
 	newPusher(t, receiver("rx1", "rmtp://"+testkit.FreeAddress(t))).run().push(scan("a", "rx1")).hears(api.ConfigUntried, 1, "rx1 does not answer")
+}
+
+func TestATaskThatIsOverSaysSo(t *testing.T) {
+	newPusher(t, rmtpReceiver(t, "rx1")).run().push(scan("a", "rx1")+"until = '2020-01-01'\n").hears(api.ConfigApplied, 1, "task a does not run")
 }
 
 // crash stops the agent, and leaves its pushes on disk as they were while it ran.

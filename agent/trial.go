@@ -155,7 +155,7 @@ func (l *live) judge(p *keptPush) {
 				return
 			}
 			if mustAnswer && t.unreachable() && l.trial.hasFailedForLong(receiver) {
-				l.goBack(fmt.Sprintf("%s worked before, and does not answer with its new settings: %s", receiver, t.Error))
+				l.goBack(fmt.Sprintf("%s does not answer with its new settings: %s", receiver, t.Error))
 				return
 			}
 			why := "it has not measured yet"
@@ -204,7 +204,8 @@ func (l *live) goBack(reason string) {
 // progress is how a receiver's present tasks have fared.
 type progress struct {
 	tasks []taskProgress
-	// measured means that one of them has, and works that one has not failed since.
+	// measured means that one of them has. works means that one has not failed since, or that none has
+	// failed yet: a station that has just started, or measures only by night, has its receiver to lose too.
 	measured, works bool
 	// obstacle is the state of a task that the receiver is too busy or too far for, unless another is measuring.
 	obstacle string
@@ -220,6 +221,7 @@ func (t taskProgress) unreachable() bool { return t.State == stateFailing || t.S
 func (r *runner) progress() (p progress) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	p.works = len(r.tasks) > 0 && !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.status.Error != "" && t.status.State != stateHeld })
 	for _, task := range r.tasks {
 		t := taskProgress{task.status, task.refusal}
 		p.tasks = append(p.tasks, t)
