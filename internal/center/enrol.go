@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"rfgate/internal/api"
@@ -27,6 +28,8 @@ func (c *Center) addStation(w http.ResponseWriter, r *http.Request) (any, error)
 	}
 	if err := frame.CheckName(request.Station); err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "the station id: %v", err)
+	} else if strings.HasPrefix(request.Station, api.CenterCodePrefix) { // revoking it would cancel that center's code
+		return nil, api.Errorf(http.StatusBadRequest, "an id that begins with %q stands for a center; choose another", api.CenterCodePrefix)
 	}
 	code, expires, err := c.newCode(request.Station, request.Address, request.ValidSeconds)
 	if err != nil {

@@ -48,7 +48,8 @@ func TestTokensKeepToTheirRoleAndGroup(t *testing.T) {
 	for _, question := range []string{"stations", "report?month=2027-01", "fleet", "occupancy?station=a"} {
 		wantAnswer(t, reader, question, `"station":"a"`, `"station":"b"`)
 	}
-	for _, name := range []string{"occupancy", "report", "distribution", "watched", "gaps", "positions", "frames", "fleet", "fleet/logs"} {
+	for _, name := range []string{"occupancy", "report", "distribution", "watched", "gaps", "positions", "frames", "fleet", "fleet/logs",
+		"tasks", "waterfall", "heat", "spectrum", "bearings", "config", "config/history", "config/status"} {
 		_, err := askFor(t, reader, name+"?station=+b")
 		wantRefusal(t, err, http.StatusForbidden, `station "b" is not in`)
 	}
@@ -75,6 +76,28 @@ func TestTokensKeepToTheirRoleAndGroup(t *testing.T) {
 	if err != nil || bytes.Contains(stored, []byte(secret)) {
 		t.Errorf("fleet.db holds the token, or cannot be read: %v", err)
 	}
+}
+
+func TestAGroupsAdminCannotMoveAnothersImportOn(t *testing.T) {
+	c := centertest.New(t)
+	branch, _ := newToken(t, c, api.TokenInfo{Name: "branch", Role: api.RoleAdmin, Group: "north"})
+	stateFor := func(client *api.Client) string {
+		var progress api.ImportProgress
+		testkit.Must(t, client.Call(t.Context(), api.ImportProgressPath, api.ImportProgress{Import: "old"}, &progress))
+		return string(progress.State)
+	}
+	testkit.Must(t, post(t, c.Admin, api.ImportProgressPath, api.ImportProgress{Import: "old", State: []byte("1")}))
+	if seen := stateFor(branch); seen != "" {
+		t.Errorf("the group's admin sees %s", seen)
+	}
+	testkit.Must(t, post(t, branch, api.ImportProgressPath, api.ImportProgress{Import: "old", State: []byte("2")}))
+	if got := stateFor(c.Admin) + stateFor(branch); got != "12" {
+		t.Errorf("the two imports are at %s", got)
+	}
+}
+
+func TestAStationCannotBeNamedAsACenter(t *testing.T) {
+	wantRefusal(t, post(t, centertest.New(t).Admin, api.StationsPath, api.AddStationRequest{Station: api.CenterCodePrefix + "city"}), http.StatusBadRequest, "choose another")
 }
 
 func TestRevokingShutsOutUntilUndone(t *testing.T) {

@@ -27,13 +27,17 @@ func (c *Center) importProgress(w http.ResponseWriter, r *http.Request) (_ any, 
 	if err := frame.CheckName(progress.Import); err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "import: %v", err)
 	}
+	name := progress.Import
+	if group := callerOf(r).Group; group != "" {
+		name += "\x00" + group // or its admin could make another's import skip frames
+	}
 	switch {
 	case progress.Finished:
-		err = c.archive.SetImportState(r.Context(), progress.Import, nil)
+		err = c.archive.SetImportState(r.Context(), name, nil)
 	case progress.State != nil:
-		err = c.archive.SetImportState(r.Context(), progress.Import, progress.State)
+		err = c.archive.SetImportState(r.Context(), name, progress.State)
 	default:
-		progress.State, err = c.archive.ImportState(r.Context(), progress.Import)
+		progress.State, err = c.archive.ImportState(r.Context(), name)
 	}
 	if err != nil {
 		return nil, api.Errorf(http.StatusServiceUnavailable, "the center cannot reach its store: %v", err)
