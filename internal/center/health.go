@@ -89,8 +89,12 @@ func judge(s fleet.Station, last fleet.Reported, config api.ConfigState, seen, n
 	problem(!last.LossAt.IsZero() && now.Sub(last.LossAt) < lossShownFor, "frames_lost",
 		fmt.Sprintf("it has lost %d frames in all, the last reported %s ago", queue.Dropped, units.FormatDuration(now.Sub(last.LossAt))),
 		"\"rfcenter gaps\" says which, and why")
+	running := "station.toml alone"
+	if config.Running != 0 {
+		running = fmt.Sprint("revision ", config.Running)
+	}
 	problem(config.State == api.ConfigRejected, "config_rejected", fmt.Sprintf("revision %d: %s", config.Revision, config.Reason),
-		"the last good configuration is running; correct the file and push it again")
+		fmt.Sprintf("%s is running; correct the file and push it again, or keep that with \"rfcenter config rollback --to %d\"", running, config.Running))
 	problem(s.MoveTo != "" && h.Report != nil && h.Report.Center != s.MoveTo, "move_pending", "it does not use "+s.MoveTo+" yet",
 		"keep the old address working; the station moves once the center answers at the new one")
 

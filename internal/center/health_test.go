@@ -2,6 +2,7 @@ package center
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +27,16 @@ func TestASilentStationsQueueRunsDown(t *testing.T) {
 		}
 		if got := fmt.Sprintf("%s %s %v", h.Health, fullIn(h), names); got != want {
 			t.Errorf("after %v: got %s, want %s", after, got, want)
+		}
+	}
+}
+
+func TestARejectionSaysWhatRuns(t *testing.T) {
+	now := time.Now()
+	for running, want := range map[uint64]string{0: "station.toml alone is running", 3: "revision 3 is running"} {
+		h := judge(fleet.Station{Joined: now}, fleet.Reported{At: now}, api.ConfigState{State: api.ConfigRejected, Revision: 4, Running: running}, now, now)
+		if len(h.Problems) != 1 || !strings.HasPrefix(h.Problems[0].Remedy, want) {
+			t.Errorf("got %v, want %q", h.Problems, want)
 		}
 	}
 }
