@@ -64,7 +64,7 @@ soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes a qua
 
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/... ./internal/center/recount/...
-	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes' ./internal/e2e
+	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes|OnEachRoute' ./internal/e2e
 
 hbase: ## a real HBase to try; needs Java 17 and Maven
 	@packaging/hbase/hbase.sh run
