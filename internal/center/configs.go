@@ -118,7 +118,8 @@ func (c *Center) diffConfig(w http.ResponseWriter, r *http.Request) (any, error)
 	}
 	if request.Rollback && (request.From != nil || len(request.Text)+len(request.Saved) > 0) {
 		return nil, api.Errorf(http.StatusBadRequest, "a rollback is compared with what stations run; leave out the file and from")
-	} else if request.Rollback || request.From == nil && request.To == nil {
+	}
+	if request.Rollback || request.From == nil && request.To == nil {
 		order, err := c.order(r, request.Targets, "")
 		if err != nil {
 			return nil, err

@@ -47,7 +47,9 @@ func (b *browser) openConfigFile(name string, saved []byte) {
 
 func TestPageConfigPushesWatchesAndRollsBack(t *testing.T) {
 	c := newCenter(t, "embedded")
-	sim := func() string { return start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0", "--rate", "10").line() }
+	sim := func() string {
+		return start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0", "--rate", "10").line()
+	}
 	near, far := pushable(t, c, "成都一号站", fmTask(sim())), pushable(t, c, "<script>", fmTask(sim()))
 	near.start()
 	near.untilItRuns("fm")
@@ -60,14 +62,14 @@ func TestPageConfigPushesWatchesAndRollsBack(t *testing.T) {
 	b.sees("main", "In force at 2 stations: station.toml alone", "Nothing has been pushed")
 	b.fits("config-empty")
 
-	b.enter("text", strings.Replace(pushedAirband, "stop", "stpo", 1))
+	b.enter("text", strings.Replace(pushedAirband, "stop", "stoop", 1))
 	b.click("See the difference")
-	b.sees(".notice", "cannot be pushed", "Line 6", "stpo")
+	b.sees(".notice", "cannot be pushed", "Line 6", "stoop")
 	b.sees(".numbered mark", "6")
 	b.fits("config-mistake")
 	b.replacing(func() { b.click("Fleet") })
 	b.replacing(func() { b.click("Configuration") })
-	b.editorHolds("stpo")
+	b.editorHolds("stoop")
 	if !b.warnsOnLeaving() {
 		t.Error("a draft would be lost without a warning")
 	}
