@@ -75,6 +75,7 @@ func (c *Control) Status(ctx context.Context) (s Status, err error) {
 	if err = c.call(ctx, statusPath, nil, decodeInto(&s)); err == nil && s.Station != c.config.Station {
 		return Status{}, fmt.Errorf("%w as station %q: station %q answers at its address", ErrNotRunning, c.config.Station, s.Station)
 	}
+	s.Page = pageURL(c.local.Listen)
 	return s, err
 }
 

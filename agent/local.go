@@ -36,7 +36,7 @@ const (
 
 type localState struct {
 	Listen string `json:"listen"`
-	// Token lets those who can read the data folder, and no other user or web page, read frames and change things.
+	// Token lets those who can read the data folder, and no other user or web page, export the queue and reload.
 	Token string `json:"token"`
 }
 
@@ -60,6 +60,7 @@ func (a *agent) serveStatus(ctx context.Context) {
 	path, local := filepath.Join(a.config.DataDir, localFile), localState{Listen: listener.Addr().String(), Token: rand.Text()}
 	_ = durable.Save(path, localVersion, local) // the status is still found by the configuration
 	defer os.Remove(path)
+	a.log.Info("the technician's page is served", "url", pageURL(local.Listen))
 	a.serveLocal(ctx, listener, local.Token)
 }
 
@@ -69,6 +70,9 @@ func (a *agent) serveLocal(ctx context.Context, listener net.Listener, token str
 	defer inUse.Lock()
 	mux := http.NewServeMux()
 	a.serveMonitoring(mux)
+	if a.live != nil {
+		a.servePage(mux, &inUse)
+	}
 	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, _ *http.Request) { _ = reply(w, a.status(), nil) })
 	for path, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
 		pausePath: a.handlePause, reloadPath: a.handleReload, exportPath: a.handleExport, releasePath: a.handleRelease,
@@ -94,7 +98,7 @@ func (a *agent) serveLocal(ctx context.Context, listener net.Listener, token str
 		})
 	}
 	server := &http.Server{
-		Handler: onlyByLoopbackName(mux), ReadHeaderTimeout: localTimeout, IdleTimeout: localTimeout,
+		Handler: keepOtherSitesOut(mux), ReadHeaderTimeout: localTimeout, IdleTimeout: localTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -150,9 +154,14 @@ func (a *agent) handleRelease(_ http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// onlyByLoopbackName keeps out a web page that has pointed its own name at this host.
-func onlyByLoopbackName(next http.Handler) http.Handler {
+// keepOtherSitesOut lets no other web page post here, embed an answer or frame one, even if it has pointed its own name at this host.
+func keepOtherSitesOut(next http.Handler) http.Handler {
+	next = http.NewCrossOriginProtection().Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("X-Frame-Options", "DENY")
 		host, _, err := net.SplitHostPort(r.Host)
 		if err != nil {
 			host = r.Host

@@ -24,6 +24,7 @@ type recorder struct {
 	sequence atomic.Uint64
 	// station is the Meta of frames that belong to no task.
 	station *frame.Meta
+	tap     tap
 }
 
 func newRecorder(cfg *config.Config, clock func() (time.Time, frame.Clock)) (*recorder, error) {
@@ -113,6 +114,9 @@ func (t *taskRecorder) record(m *drivers.Measurement) error {
 		return err
 	}
 	t.scratch = f.Data
+	if t.tap.watched.Load() {
+		t.tap.show(f, m)
+	}
 	if t.uploads(m) {
 		t.queue.Add(f)
 	} else if m.Type == frame.TypeData {

@@ -22,6 +22,8 @@ type Status struct {
 	Name    string    `json:"name,omitempty"`
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
+	// Page is the address of the technician's page. Control fills it in.
+	Page string `json:"page,omitempty"`
 	buffer.Stats
 	Uplink    UplinkStatus     `json:"uplink"`
 	Clock     clock.Status     `json:"clock"`

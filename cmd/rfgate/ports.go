@@ -5,35 +5,25 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
 	"go.bug.st/serial/enumerator"
 
 	"rfgate/internal/cli"
+	"rfgate/internal/probe"
 )
-
-// stableNames is where Linux names USB ports by their device, which outlasts a replug.
-const stableNames = "/dev/serial/by-id"
 
 type portsCommand struct{}
 
 func (portsCommand) Run() error {
-	ports, err := enumerator.GetDetailedPortsList()
+	ports, stable, err := probe.Ports()
 	if err != nil {
 		return err
 	}
 	if len(ports) == 0 {
 		fmt.Println("There are no serial ports. Check the cable, and that the adapter's driver is installed.")
 		return nil
-	}
-	stable := map[string]string{}
-	links, _ := filepath.Glob(filepath.Join(stableNames, "*"))
-	for _, link := range links {
-		if device, err := filepath.EvalSymlinks(link); err == nil {
-			stable[device] = link
-		}
 	}
 	return printPorts(os.Stdout, ports, stable)
 }

@@ -42,6 +42,7 @@ func printStatus(s agent.Status) error {
 		fmt.Fprintf(out, "%s\t%s\n", label, cli.Printable(fmt.Sprintf(format, args...)))
 	}
 	line("Station", "%s, rfgate %s, started %s", strings.TrimSpace(s.Station+" "+s.Name), s.Version, ago(s.Started))
+	line("Page", "%s", s.Page)
 	line("Frames", "%s", describeFrames(s.Stats))
 	line("Disk", "%s", describeDisk(s.Stats))
 	if c := s.Clock; c.LastSync.IsZero() {
