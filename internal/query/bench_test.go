@@ -47,7 +47,7 @@ func BenchmarkAMonth(b *testing.B) {
 				month := of("a")
 				month.From, month.To = midnight, midnight.Add(days*day)
 				for b.Loop() {
-					if h, err := w.Heat(b.Context(), month, query.Size{Rows: 720, Columns: 1200}); err != nil || len(h.Windows) != 720 {
+					if h, err := w.Heat(b.Context(), month, query.Size{Rows: 720, Columns: 1200}); err != nil || len(h.Series[0].Windows) != 720 {
 						b.Fatal(err)
 					}
 				}
