@@ -52,6 +52,8 @@ func (c *Center) Start() {
 		cancel()
 		testkit.Must(c.t, <-done)
 	})
+	// Once it answers, it answers NTP too.
+	testkit.Must(c.t, c.Admin.Call(ctx, api.CallerPath, nil, &api.TokenInfo{}))
 }
 
 // Code returns a new join code.
