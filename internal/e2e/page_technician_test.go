@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"rfgate/agent"
 	"rfgate/internal/testkit"
@@ -110,7 +111,7 @@ func TestPageLeadsATechnicianFromNothingToASpectrum(t *testing.T) {
 		t.Errorf("the password is in %s", all)
 	}
 
-	s.process.stop()
+	s.stop()
 	b.sees("main", "The agent does not answer")
 	s.start()
 	b.until(`() => !document.querySelector(".gone")`)
@@ -138,6 +139,48 @@ func TestPageShowsTheTechnicianWhatWasPushed(t *testing.T) {
 	b.click("删除")
 	b.click("确认删除")
 	b.sees("main", "push would no longer fit")
+}
+
+func TestPageAddsAnAnalyserAndAnotherTaskLosesNoSweep(t *testing.T) {
+	c, receiver := newCenter(t, "embedded"), newNumbered(t, 801, 10*time.Millisecond)
+	analyser := start(t, "rfgate", "sim", "scpi", "--listen", "127.0.0.1:0", "--rate", "20").line()
+	s := newStation(t, "s", strings.Replace(fmTask(receiver.address), "receiver = \"rx1\"\n", "", 1))
+	s.join(c)
+	b := newBrowser(t, "en")
+	b.open(s.startAt("127.0.0.1:0"))
+	b.click("Add a receiver")
+	b.enter("address", strings.TrimPrefix(analyser, "scpi://"))
+	b.click("Save")
+	b.sees(".mistake", "test it to find out")
+	b.click("Test")
+	b.sees(".notice.ok", "Keysight", analyser)
+	b.click("Save")
+	b.sees("h1", "Add a task for rx2")
+	b.enter("function", "MSCAN")
+	b.enter("frequencies", "121,5 MHz，243M")
+	b.click("Save")
+	// Only once it is detected does the analyser say what it cannot do.
+	b.sees("main", "Task was refused", "121,5 MHz, 243M")
+	evaluate[bool](b, `() => ![...document.querySelectorAll(".tasks td button")].pop().click()`)
+	for key, value := range map[string]string{"function": "FSCAN", "start": "118M", "stop": "137 MHz", "upload": "statistics"} {
+		b.enter(key, value)
+	}
+	b.click("Save")
+	b.sees("main", "2 of 2 measuring")
+	b.click("Add a receiver")
+	b.enter("address", analyser)
+	b.click("Save")
+	b.sees(".mistake", `already the receiver "rx2"`)
+
+	b.open("about:blank")
+	saved := len(receiver.sentAt())
+	s.untilDelivered(saved)
+	arrived := s.wantEachAcceptedFrameOnce(c.rawTables()["s"], receiver)
+	for number := range saved {
+		if !arrived[number] {
+			t.Errorf("sweep %d of %d was lost", number, saved)
+		}
+	}
 }
 
 func TestPageOfAStationIsClosedToOtherSites(t *testing.T) {
