@@ -9,6 +9,7 @@ import (
 
 	"rfgate/internal/frame"
 	"rfgate/internal/frame/levels"
+	"rfgate/internal/grid"
 	"rfgate/internal/stats"
 )
 
@@ -68,7 +69,7 @@ func (h *Heat) span(s Selection, length time.Duration) int {
 
 // paint fits the columns to an axis, or else to the first series. If a later one reaches beyond them, it returns an axis that holds all.
 func (e Engine) paint(ctx context.Context, h *Heat, s Selection, columns int, whole []frame.Segment) (wider []frame.Segment, err error) {
-	known, windows, values, cut := map[string][]stretch{}, map[string][]HeatWindow{}, []int16{}, false
+	known, windows, values, cut := map[string][]grid.Stretch{}, map[string][]HeatWindow{}, []int16{}, false
 	h.Values, h.Series = nil, []HeatSeries{}
 	_, err = e.Occupancy(ctx, OccupancyQuery{Selection: s, By: h.By, countsOnly: true}, func(w Window) error {
 		if windows[w.Series] = append(windows[w.Series], HeatWindow{w.From, w.To, w.Band}); len(w.Channels) == 0 {
@@ -78,14 +79,14 @@ func (e Engine) paint(ctx context.Context, h *Heat, s Selection, columns int, wh
 			axis := channelAxis(w.Channels)
 			if h.Values == nil {
 				whole = joined(whole, axis...)
-				h.layOut(whole, s, columns)
+				h.LayOut(whole, s.MinHz, s.MaxHz, columns)
 			} else if slices.ContainsFunc(w.Channels, func(c Channel) bool { return c.FrequencyHz < h.MinHz || c.FrequencyHz > h.MaxHz }) {
 				whole, cut = joined(whole, axis...), true
 			}
 			if len(known) == maxKnownAxes {
 				clear(known)
 			}
-			known[w.Series] = h.stretches(axis)
+			known[w.Series] = h.Stretches(axis)
 		}
 		values = values[:0]
 		for i := range w.Channels {
@@ -94,8 +95,8 @@ func (e Engine) paint(ctx context.Context, h *Heat, s Selection, columns int, wh
 		// The middle of the whole period finds its row also where a clock change makes days unequal.
 		from, to := h.By.around(w.From)
 		middle := (from.UnixMilli() + to.UnixMilli()) / 2
-		if row, end := h.rowsOf(middle, middle); row < end {
-			raise(h.row(row), known[w.Series], values)
+		if row, end := h.RowsOf(middle, middle); row < end {
+			grid.Raise(h.Row(row), known[w.Series], values)
 		}
 		return nil
 	})

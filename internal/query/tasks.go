@@ -9,6 +9,7 @@ import (
 
 	"rfgate/internal/archive"
 	"rfgate/internal/frame"
+	"rfgate/internal/grid"
 	"rfgate/internal/stats"
 )
 
@@ -66,7 +67,7 @@ func (e Engine) Tasks(ctx context.Context, s Selection) ([]Task, error) {
 func taskOf(f frame.Frame) Task {
 	summary := &f.Meta.Summary
 	t := Task{summary.Task, summary.Function, summary.Device, stats.LevelUnit(f.Meta), 0, math.Inf(1), 0, time.UnixMilli(f.UnixMilli)}
-	for _, segment := range axisOf(&f.Meta.Settings) {
+	for _, segment := range grid.AxisOf(&f.Meta.Settings) {
 		t.Points += segment.Points
 		t.StartHz, t.StopHz = min(t.StartHz, segment.StartHz, segment.StopHz()), max(t.StopHz, segment.StartHz, segment.StopHz())
 	}

@@ -7,6 +7,7 @@ import (
 
 	"rfgate/internal/frame"
 	"rfgate/internal/frame/levels"
+	"rfgate/internal/grid"
 	"rfgate/internal/stats"
 )
 
@@ -62,26 +63,19 @@ func (e Engine) sweeps(ctx context.Context, s Selection, dataType frame.DataType
 	})
 }
 
-func axisOf(s *frame.Settings) []frame.Segment {
-	if s.Points == 0 {
-		return []frame.Segment{{StartHz: s.FrequencyHz, Points: 1}}
-	}
-	return s.Axis()
-}
-
 // painter puts sweeps into the rows of a grid.
 type painter struct {
 	*Grid
 	within  Selection
 	columns int
-	known   map[*frame.Meta][]stretch
+	known   map[*frame.Meta][]grid.Stretch
 }
 
 // place returns where a sweep falls, and false if it does not belong.
-func (p *painter) place(s sweep) ([]stretch, bool) {
+func (p *painter) place(s sweep) ([]grid.Stretch, bool) {
 	if p.Values == nil {
 		p.Unit = stats.LevelUnit(s.meta)
-		p.layOut(axisOf(&s.meta.Settings), p.within, p.columns)
+		p.LayOut(grid.AxisOf(&s.meta.Settings), p.within.MinHz, p.within.MaxHz, p.columns)
 	}
 	where, known := p.known[s.meta]
 	if !known {
@@ -89,9 +83,9 @@ func (p *painter) place(s sweep) ([]stretch, bool) {
 			p.OtherUnit++
 			return nil, false
 		} else if p.known == nil || len(p.known) == maxKnownAxes {
-			p.known = map[*frame.Meta][]stretch{}
+			p.known = map[*frame.Meta][]grid.Stretch{}
 		}
-		where = p.stretches(axisOf(&s.meta.Settings))
+		where = p.Stretches(grid.AxisOf(&s.meta.Settings))
 		p.known[s.meta] = where
 	}
 	return where, true
@@ -117,15 +111,15 @@ func (p *pass) paint(s sweep) {
 	if !belongs {
 		return
 	}
-	from, to := p.rowsOf(s.first, s.last)
+	from, to := p.RowsOf(s.first, s.last)
 	for row := from; row < to; row++ {
-		raise(p.row(row), where, s.levels)
+		grid.Raise(p.Row(row), where, s.levels)
 	}
 	if interval := s.first - p.last; p.begun && interval > 0 {
 		if len(p.intervals) < mostIntervals {
 			p.intervals = append(p.intervals, interval)
 		}
-		if _, after := p.rowsOf(p.last, p.last); 0 < after && after < from {
+		if _, after := p.RowsOf(p.last, p.last); 0 < after && after < from {
 			p.breaks = append(p.breaks, rowBreak{after, from, interval})
 		}
 	}
@@ -140,8 +134,8 @@ func (p *pass) join() {
 	usual := p.intervals[(len(p.intervals)-1)/2]
 	for _, b := range p.breaks {
 		for row := b.from; row < b.to && float64(b.millis) <= gapFactor*float64(usual); row++ {
-			for column, v := range p.row(row) {
-				p.row(row)[column] = max(v, p.row(b.from - 1)[column])
+			for column, v := range p.Row(row) {
+				p.Row(row)[column] = max(v, p.Row(b.from - 1)[column])
 			}
 		}
 	}
@@ -195,11 +189,11 @@ func (e Engine) Spectrum(ctx context.Context, s Selection, columns int) (w Water
 	p := &painter{Grid: &w.Grid, within: s, columns: columns}
 	paint := func(one sweep) {
 		if where, belongs := p.place(one); belongs {
-			for column := range w.row(1) {
-				w.row(1)[column] = levels.Missing
+			for column := range w.Row(1) {
+				w.Row(1)[column] = levels.Missing
 			}
-			raise(w.row(0), where, one.levels)
-			raise(w.row(1), where, one.levels)
+			grid.Raise(w.Row(0), where, one.levels)
+			grid.Raise(w.Row(1), where, one.levels)
 			w.To = s.at(one.last)
 		}
 	}
