@@ -41,7 +41,6 @@ func FromDB(db float64) int16 {
 type scratch struct {
 	present []int16
 	steps   []uint16
-	bits    []byte
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -55,9 +54,13 @@ func Append(dst []byte, values []int16) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(values)))
 	method := len(dst)
 	dst = append(dst, methodRice)
-	dst, present := s.appendMissingRuns(dst, values)
-	if len(present) > 0 {
-		dst = s.appendPresent(dst, present)
+	// Most sweeps are whole, and finding their step shows that.
+	if step, whole := s.divideByCommonStep(values); whole {
+		dst = s.appendPresent(append(dst, 0), values, step)
+	} else {
+		dst = s.appendMissingRuns(dst, values)
+		step, _ = s.divideByCommonStep(s.present)
+		dst = s.appendPresent(dst, s.present, step)
 	}
 	if len(dst)-start <= 2*len(values) {
 		return dst
@@ -69,17 +72,14 @@ func Append(dst []byte, values []int16) []byte {
 	return dst
 }
 
-// appendMissingRuns writes where values are missing, and returns the others.
-func (s *scratch) appendMissingRuns(dst []byte, values []int16) (out []byte, present []int16) {
-	if !slices.Contains(values, Missing) {
-		return append(dst, 0), values
-	}
+// appendMissingRuns writes where values are missing, and keeps the others.
+func (s *scratch) appendMissingRuns(dst []byte, values []int16) []byte {
 	s.present = s.present[:0]
 	for {
 		before := slices.Index(values, Missing)
 		if before < 0 {
 			s.present = append(s.present, values...)
-			return append(dst, 0), s.present
+			return append(dst, 0)
 		}
 		end := before
 		for end < len(values) && values[end] == Missing {
@@ -92,44 +92,44 @@ func (s *scratch) appendMissingRuns(dst []byte, values []int16) (out []byte, pre
 	}
 }
 
-func (s *scratch) appendPresent(dst []byte, present []int16) []byte {
-	s.steps = slices.Grow(s.steps[:0], len(present))[:len(present)]
-	step := divideByCommonStep(s.steps, present)
-	dst = binary.AppendVarint(dst, int64(present[0]))
-	dst = binary.AppendUvarint(dst, uint64(step))
+func (s *scratch) appendPresent(dst []byte, present []int16, step uint32) []byte {
+	if len(present) == 0 {
+		return dst
+	}
+	dst = binary.AppendUvarint(binary.AppendVarint(dst, int64(present[0])), uint64(step))
 	if step == 0 {
 		return dst
 	}
 	decay := bestDecay(s.steps)
-	s.bits = riceEncode(s.bits, s.steps, decay)
-	return append(append(dst, decay), s.bits...)
+	return riceEncode(append(dst, decay), s.steps, decay)
 }
 
-// divideByCommonStep finds the largest step that all values lie on, and writes
-// each as (value + 32768) / step. It returns 0 if all values are equal.
-func divideByCommonStep(steps []uint16, values []int16) uint32 {
+// divideByCommonStep finds the largest step that all values lie on, and keeps each as
+// (value + 32768) / step. The step is 0 if all are equal. It gives up at a missing value.
+func (s *scratch) divideByCommonStep(values []int16) (step uint32, whole bool) {
+	if len(values) == 0 {
+		return 0, true
+	}
+	s.steps = slices.Grow(s.steps[:0], len(values))[:len(values)]
 	first := unsigned(values[0])
 	differing := slices.IndexFunc(values, func(v int16) bool { return v != values[0] })
-	if differing < 0 {
-		return 0
-	}
-	var step uint32
 	// Each round at least halves the step, so there are at most 16.
-	for differing >= 0 {
+	for differing >= 0 && values[differing] != Missing {
 		v := unsigned(values[differing])
 		step = gcd(step, max(v, first)-min(v, first))
-		differing = divide(steps, values, step, first%step)
+		differing = divide(s.steps, values, step, first%step)
 	}
-	return step
+	return step, differing < 0 && values[0] != Missing
 }
 
-// divide returns the index of the first value that is off the grid, or -1.
+// divide returns the index of the first value that is missing or off the grid, or -1.
 func divide(steps []uint16, values []int16, step, remainder uint32) int {
 	reciprocal := 1<<32/uint64(step) + 1 // exact for 16-bit operands
 	steps = steps[:len(values)]
 	for i, v := range values {
-		quotient := uint32(uint64(unsigned(v)) * reciprocal >> 32)
-		if quotient*step+remainder != unsigned(v) {
+		u := unsigned(v)
+		quotient := uint32(uint64(u) * reciprocal >> 32)
+		if u == 0 || quotient*step+remainder != u {
 			return i
 		}
 		steps[i] = uint16(quotient)
