@@ -16,7 +16,7 @@ export PROGRAMS PREFIX DESTDIR
 # ARMv6 code runs on ARMv7 too, so one build serves every Raspberry Pi.
 FOR_TARGET = GOOS=$${target%/*} GOARCH=$${target\#*/} GOARM=6
 
-.PHONY: build install uninstall dist demo test test-browser test-packages test-peers test-mounts test-databases soak test-hbase hbase lint vet types clean
+.PHONY: build install uninstall dist demo test test-browser test-packages test-peers test-mounts test-databases soak bench test-hbase hbase lint vet types clean
 
 build: ## bin/rfgate and bin/rfcenter
 	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
@@ -65,6 +65,11 @@ soak: ## a thousand faults, on a real HBase, and a backlog of 10 GB; takes a qua
 test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 and Maven
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/... ./internal/center/recount/...
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes|OnEachRoute' ./internal/e2e
+
+bench: build ## against the OpenTelemetry Collector, in about ten minutes; SWEEPS=DIR plays recordings, and HBASE=1 adds a real HBase
+	go build -C internal/bench/peer -trimpath -ldflags '-s -w' -o $(CURDIR)/bin/peer
+	go build -o bin/ ./internal/bench
+	$(if $(HBASE),packaging/hbase/hbase.sh with) bin/bench --programs bin $(if $(SWEEPS),--sweeps '$(SWEEPS)') $(BENCH)
 
 hbase: ## a real HBase to try; needs Java 17 and Maven
 	@packaging/hbase/hbase.sh run

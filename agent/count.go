@@ -82,7 +82,7 @@ func (c *counting) newCounter() *stats.Counter {
 
 // isLate reports whether a frame's period may have been closed since the checkpoint.
 func (c *counting) isLate(f frame.Frame) bool {
-	if f.Type == frame.TypeData && isRecorded(f) {
+	if f.Type == frame.TypeData && f.ID.Origin != c.recorder.origin && isRecorded(f) {
 		return c.followedOf(f.Meta.Summary.Task).closed
 	}
 	return f.Type == frame.TypeData && f.UnixMilli < c.closedUpTo
@@ -115,8 +115,10 @@ func (c *counting) awaitFinalTimes(ctx context.Context, frames []frame.Frame) bo
 func (c *counting) add(f frame.Frame) {
 	c.newBytes, c.adding = c.newBytes+len(f.Data), f.Meta
 	var err error
-	if f.Type == frame.TypeData && isRecorded(f) {
+	if f.Type == frame.TypeData && f.ID.Origin != c.recorder.origin && isRecorded(f) {
 		err = c.followedOf(f.Meta.Summary.Task).add(f)
+	} else if f.ID.Origin == c.recorder.origin {
+		err = c.recorder.recent.use(f.ID.Sequence, func(levels []int16) error { return c.counter.AddKnown(f, levels) })
 	} else {
 		err = c.counter.Add(f)
 	}

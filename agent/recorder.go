@@ -25,6 +25,7 @@ type recorder struct {
 	// station is the Meta of frames that belong to no task.
 	station *frame.Meta
 	tap     tap
+	recent  recentLevels
 }
 
 func newRecorder(cfg *config.Config, clock func() (time.Time, frame.Clock)) (*recorder, error) {
@@ -116,6 +117,9 @@ func (t *taskRecorder) record(m *drivers.Measurement) error {
 	t.scratch = f.Data
 	if t.tap.watched.Load() {
 		t.tap.show(f, m)
+	}
+	if m.Type == frame.TypeData && m.Recorded == nil {
+		t.recent.keep(f.ID.Sequence, m.Levels)
 	}
 	if t.uploads(m) {
 		t.queue.Add(f)

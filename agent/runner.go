@@ -168,14 +168,17 @@ func (r *runner) takeTurn(ctx context.Context, t *task) error {
 	defer watchdog.Stop()
 
 	last := time.Now()
-	var first, lookedForOthers time.Time
+	var first, lookedForOthers, wound time.Time
 	err := drivers.MeasureParts(ctx, r.receiver, t.config.Parts, func(m *drivers.Measurement) error {
 		if err := t.recorder.record(m); err != nil || m.Type != frame.TypeData || m.Setup.Channel != "" {
 			return err
 		}
 		now := time.Now()
 		t.noteWait(now.Sub(last))
-		watchdog.Reset(t.patience)
+		if now.Sub(wound) >= lookInterval/100 { // winding it costs as much as a small frame
+			watchdog.Reset(t.patience)
+			wound = now
+		}
 		r.measured(t, m, now)
 		if last = now; first.IsZero() {
 			first, t.lastRun = now, began

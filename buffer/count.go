@@ -85,6 +85,10 @@ func (q *Queue) follow(s *series, position *uint64) (frames []frame.Frame) {
 	for len(frames) == 0 && *position < s.Next {
 		frames, *position, _ = q.read(s, *position) // what cannot be read is reported below
 	}
+	// A commit holds the lock while it syncs, so one record at a time would fall behind.
+	if len(frames) > 0 {
+		frames = q.appendFresh(frames, s, position)
+	}
 	if len(frames) > 0 {
 		missed.To, s.followedTime = frames[0].UnixMilli, frames[len(frames)-1].UnixMilli
 	}
@@ -92,6 +96,24 @@ func (q *Queue) follow(s *series, position *uint64) (frames []frame.Frame) {
 		q.reportGap(missed, frame.Gap{What: "statistics", Reason: reasonUncounted, Detail: fmt.Sprintf("%d frames were gone before they could be counted", skipped)})
 	}
 	s.Followed, q.ledgerIsStale = *position, q.ledgerIsStale || *position > first
+	return frames
+}
+
+// appendFresh adds the frames that follow a position without a break, as far as they are in memory.
+func (q *Queue) appendFresh(frames []frame.Frame, s *series, position *uint64) []frame.Frame {
+	run := s.fresh[s.fresh.search(*position):]
+	end, bytes, count := *position, 0, 0
+	for ; count < len(run) && run[count].First == end && bytes < maxIntakeBytes && end-*position < frame.MaxBatchFrames; count++ {
+		end, bytes = run[count].End, bytes+run[count].size()
+	}
+	frames = slices.Grow(frames, int(end-*position))
+	for _, r := range run[:count] {
+		more, err := frame.DecodeBatch(frames, r.batch, &q.metas)
+		if err != nil {
+			break
+		}
+		frames, *position = more, r.End
+	}
 	return frames
 }
 

@@ -54,8 +54,9 @@ func (in *intake) add(series int, f frame.Frame) {
 	if in.bytes += g.batch.Size() - before; in.bytes >= commitBytes {
 		signal(in.full)
 	}
-	if g.batch.Size() >= recordBytes {
+	if size := g.batch.Size(); size >= recordBytes {
 		g.cut()
+		g.batch.Grow(min(size+size/8, commitBytes)) // frames come fast, so the next record will fill too
 	}
 }
 

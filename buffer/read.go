@@ -23,7 +23,7 @@ func (q *Queue) read(s *series, position uint64) (frames []frame.Frame, next uin
 		return nil, q.loseHole(s, f, around, position), nil
 	}
 	r := around[at]
-	if frames, err = frame.DecodeBatch(nil, r.batch, &q.metas); err != nil || uint64(len(frames)) != r.length() {
+	if frames, err = frame.DecodeBatch(make([]frame.Frame, 0, min(r.length(), frame.MaxBatchFrames)), r.batch, &q.metas); err != nil || uint64(len(frames)) != r.length() {
 		// The record is intact, so another release wrote it, and may yet deliver it.
 		return nil, r.End, fmt.Errorf("frames %d to %d cannot be decoded: %w", r.First, r.End, err)
 	}
@@ -69,6 +69,7 @@ func (q *Queue) readQueued(s *series, from, end uint64) (frames []frame.Frame, n
 	if run.First >= end {
 		return nil, end, nil
 	}
+	s.fresh, s.freshBytes = nil, 0 // it is the disk that is asked about
 	frames, next, err = q.read(s, run.First)
 	next = min(next, run.End, end)
 	return frames[:min(uint64(len(frames)), next-run.First)], next, err

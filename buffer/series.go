@@ -19,6 +19,9 @@ type series struct {
 	writer      *writer // of the last file, or nil
 	// unwritten are the records that the disk has not taken. They can be delivered all the same.
 	unwritten records
+	// fresh are the last records that it took, kept so that delivery and statistics need not read them back.
+	fresh      records
+	freshBytes int
 	// busy is what is settled, or on its way to the store.
 	busy spans
 
@@ -68,9 +71,7 @@ func (s *series) add(rs records, now time.Time) {
 
 // flush commits the unwritten records, and returns by how much the files grew.
 func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
-	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool {
-		return s.Settled.covers(r.span) && (!s.awaitsCount || r.End <= s.Followed)
-	})
+	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool { return s.isRead(r.span) })
 	if len(s.unwritten) == 0 {
 		return 0, nil
 	}
@@ -82,13 +83,30 @@ func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
 	}
 	before := s.writer.size
 	if err = s.writer.commit(s.unwritten); err == nil {
+		s.fresh, s.freshBytes = append(s.fresh, s.unwritten...), s.freshBytes+s.unwritten.size()
 		grown, s.unwritten = s.writer.size-before, nil
+		s.trimFresh()
 	}
 	// After a failed sync the kernel may have dropped pages, so that file is not written again.
 	if err != nil || s.writer.size >= closeAt {
 		s.closeWriter()
 	}
 	return grown, err
+}
+
+// isRead reports whether neither delivery nor statistics will come to these positions again.
+func (s *series) isRead(positions span) bool {
+	return s.Settled.covers(positions) && (!s.awaitsCount || positions.End <= s.Followed)
+}
+
+func (s *series) trimFresh() {
+	// A few commits at full speed. What lags further behind is read from the disk.
+	const maxFreshBytes = 6 << 20
+	stale := 0
+	for ; stale < len(s.fresh) && (s.freshBytes > maxFreshBytes || s.isRead(s.fresh[stale].span)); stale++ {
+		s.freshBytes -= s.fresh[stale].size()
+	}
+	s.fresh = slices.Delete(s.fresh, 0, stale)
 }
 
 func (s *series) closeWriter() {
@@ -128,6 +146,11 @@ func (s *series) recordsAround(position uint64) (records, *file, error) {
 		return s.unwritten, nil, nil
 	}
 	f := s.files[i]
+	if len(s.fresh) > 0 && s.fresh[0].First <= position && position < s.fresh[len(s.fresh)-1].End {
+		if r := s.fresh[s.fresh.search(position)]; r.First <= position {
+			return s.fresh, f, nil
+		}
+	}
 	if s.writer != nil && f == s.writer.file {
 		if r, ok := s.writer.get(position); ok {
 			return records{r}, f, nil
@@ -183,7 +206,7 @@ func (s *series) removeFinishedFiles() (removed []*file) {
 			removed = append(removed, s.removeFiles(from, to)...)
 		}
 	}
-	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.Settled.covers(l.span) && (!s.awaitsCount || l.End <= s.Followed) })
+	s.loaded = slices.DeleteFunc(s.loaded, func(l loadedFile) bool { return s.isRead(l.span) })
 	return removed
 }
 

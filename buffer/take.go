@@ -3,6 +3,7 @@ package buffer
 import (
 	"context"
 	"math"
+	"slices"
 
 	"rfgate/internal/frame"
 )
@@ -70,6 +71,9 @@ func (q *Queue) fill(p *Parcel, series int, from uint64, maxBytes int) {
 		if frames, from, err = q.read(s, run.First); err != nil {
 			q.readErr = err
 		}
+		if len(frames) > cap(p.Frames)-len(p.Frames) && len(p.Frames) > 0 { // the frames so far tell how many will fit
+			p.Frames = slices.Grow(p.Frames, min(len(p.Frames)*(maxBytes/p.Bytes+1), frame.MaxBatchFrames, int(min(s.Next-run.First, frame.MaxBatchFrames))))
+		}
 		taken, when := span{run.First, run.First}, period{math.MaxInt64, math.MinInt64}
 		for ; len(frames) > 0 && taken.End < run.End && !p.full(maxBytes); taken.End++ {
 			p.add(frames[0])
@@ -88,9 +92,10 @@ func (p *Parcel) full(maxBytes int) bool {
 
 func (p *Parcel) add(f frame.Frame) {
 	const frameOverhead = 8
+	again := len(p.Frames) > 0 && p.Frames[len(p.Frames)-1].Meta == f.Meta
 	p.Frames = append(p.Frames, f)
 	p.Bytes += frameOverhead + len(f.Data)
-	if !p.metas[f.Meta] {
+	if !again && !p.metas[f.Meta] {
 		p.metas[f.Meta] = true
 		p.Bytes += len(f.Meta.SummaryJSON) + len(f.Meta.SettingsJSON)
 	}

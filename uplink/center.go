@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -128,13 +130,15 @@ func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refus
 	}
 	// Frames queued under an earlier station id would get the whole batch refused, for ever.
 	var refused []frame.Refusal
-	own, indexes := make([]frame.Frame, 0, len(frames)), make([]int, 0, len(frames))
-	for i, f := range frames {
-		if station := f.Meta.Summary.Station; station != c.station {
-			refused = append(refused, frame.Refusal{Index: i, Reason: fmt.Sprintf("they were measured as station %q, which this credential cannot write as", station)})
-		} else {
-			own, indexes = append(own, f), append(indexes, i)
+	isOther := func(f frame.Frame) bool { return f.Meta.Summary.Station != c.station }
+	for i := range frames {
+		if isOther(frames[i]) {
+			refused = append(refused, frame.Refusal{Index: i, Reason: fmt.Sprintf("they were measured as station %q, which this credential cannot write as", frames[i].Meta.Summary.Station)})
 		}
+	}
+	own, others := frames, refused
+	if len(others) > 0 {
+		own = slices.DeleteFunc(slices.Clone(frames), isOther)
 	}
 	if len(own) == 0 {
 		return refused, nil
@@ -145,7 +149,9 @@ func (c *Center) Write(ctx context.Context, frames []frame.Frame) ([]frame.Refus
 	}
 	for _, refusal := range receipt.Refused {
 		if refusal.Index >= 0 && refusal.Index < len(own) {
-			refused = append(refused, frame.Refusal{Index: indexes[refusal.Index], Reason: refusal.Reason})
+			// It lies behind each other station's frame that has no more of our own before it.
+			refusal.Index += sort.Search(len(others), func(i int) bool { return others[i].Index-i > refusal.Index })
+			refused = append(refused, refusal)
 		}
 	}
 	if receipt.Stored+len(refused) != len(frames) {

@@ -117,6 +117,10 @@ func (a *assembler) store(first int, values []byte) (bins int) {
 }
 
 func readLevels(bins []int16, values []byte) {
+	for ; len(bins) >= 4 && len(values) >= 8; bins, values = bins[4:], values[8:] {
+		four := le.Uint64(values) // which the compiler moves as one
+		bins[0], bins[1], bins[2], bins[3] = int16(four), int16(four>>16), int16(four>>32), int16(four>>48)
+	}
 	for i := range bins {
 		bins[i] = int16(le.Uint16(values[2*i:]))
 	}

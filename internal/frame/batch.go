@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 )
 
 const (
@@ -30,10 +31,11 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // BatchWriter builds a batch: frames, with what they share written once. The
 // zero value is an empty batch.
 type BatchWriter struct {
-	bytes  []byte
-	metas  map[*Meta]int
-	last   Frame
-	frames int
+	bytes    []byte
+	metas    map[*Meta]int
+	last     Frame
+	lastMeta int
+	frames   int
 }
 
 // Add copies a frame into the batch.
@@ -43,7 +45,10 @@ func (w *BatchWriter) Add(f Frame) {
 		b = append(append(b, batchMagic...), batchVersion)
 		w.metas = map[*Meta]int{}
 	}
-	meta, known := w.metas[f.Meta]
+	meta, known := w.lastMeta, true
+	if f.Meta != w.last.Meta {
+		meta, known = w.metas[f.Meta]
+	}
 	if !known {
 		meta = len(w.metas)
 		w.metas[f.Meta] = meta
@@ -56,9 +61,12 @@ func (w *BatchWriter) Add(f Frame) {
 	b = binary.AppendVarint(b, f.UnixMilli-w.last.UnixMilli)
 	b = binary.AppendVarint(b, int64(f.ID.Sequence-w.last.ID.Sequence))
 	w.bytes = appendSized(b, f.Data)
-	w.last = Frame{ID: f.ID, UnixMilli: f.UnixMilli}
+	w.last, w.lastMeta = Frame{ID: f.ID, UnixMilli: f.UnixMilli, Meta: f.Meta}, meta
 	w.frames++
 }
+
+// Grow makes room for so many more bytes.
+func (w *BatchWriter) Grow(bytes int) { w.bytes = slices.Grow(w.bytes, bytes) }
 
 // Frames is the number of frames added.
 func (w *BatchWriter) Frames() int { return w.frames }

@@ -39,32 +39,37 @@ func NewCounter(options func(frame.Summary) Options, emit func(frame.Frame)) *Co
 // Add counts a frame. Frames come in the order measured. It keeps none of f.Data,
 // and ignores what has no levels, is not frame.TypeData, or is a max-hold already.
 // After an error, the frame is not counted and the Counter is still good.
-func (c *Counter) Add(f frame.Frame) error {
+func (c *Counter) Add(f frame.Frame) error { return c.AddKnown(f, nil) }
+
+// AddKnown is Add for a caller that may still have the levels that it coded, which spares decoding them.
+func (c *Counter) AddKnown(f frame.Frame, known []int16) error {
 	if f.Type != frame.TypeData || f.Meta == nil || f.Meta.Settings.MaxHoldSeconds != 0 {
 		return nil
 	}
 	if f.Meta.Settings.Points == 0 && levelReading(f.Meta) < 0 {
 		return nil
 	}
-	if err := c.add(f); err != nil {
+	if err := c.add(f, known); err != nil {
 		return fmt.Errorf("statistics of task %q: %w", f.Meta.Summary.Task, err)
 	}
 	return nil
 }
 
-func (c *Counter) add(f frame.Frame) error {
+func (c *Counter) add(f frame.Frame, values []int16) (err error) {
 	if f.UnixMilli < 0 || f.UnixMilli > frame.MaxUnixMilli {
 		return f.Check()
 	}
-	if err := c.content.Decode(f); err != nil {
-		return err
+	if values != nil {
+		c.content.Stamp, err = f.Stamp()
+	} else if err = c.content.Decode(f); err == nil {
+		values = Levels(f.Meta, &c.content)
 	}
-	if len(Levels(f.Meta, &c.content)) == 0 {
-		return nil
+	if err != nil || len(values) == 0 {
+		return err
 	}
 	s, err := c.seriesOf(f.Meta)
 	if err == nil {
-		s.add(sweep{id: f.ID, at: f.UnixMilli, clock: c.content.Clock, levels: c.content.Levels})
+		s.add(sweep{id: f.ID, at: f.UnixMilli, clock: c.content.Clock, levels: values})
 	}
 	return err
 }

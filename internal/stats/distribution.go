@@ -37,17 +37,23 @@ func (s *series) addToHistogram(sw sweep) {
 		s.endHistogram()
 	}
 	h.Period.add(sw, dayMillis)
-	column, left := 0, binsEach
-	for _, v := range sw.levels {
-		if v != levels.Missing {
-			class := &h.Classes[min(uint32(max(int32(v)-100*lowestClassDB, 0))/100, classes-1)]
-			if len(*class) == 0 {
-				*class = make([]uint32, count)
+	for offset := range binsEach {
+		for column, at := 0, offset; at < len(sw.levels); column, at = column+1, at+binsEach {
+			v := sw.levels[at]
+			class := uint32(int32(v)-100*lowestClassDB) / 100
+			if class >= classes {
+				if v == levels.Missing {
+					continue
+				} else if class = classes - 1; v < 0 {
+					class = 0
+				}
 			}
-			(*class)[column]++
-		}
-		if left--; left == 0 {
-			column, left = column+1, binsEach
+			if counts := h.Classes[class]; column < len(counts) {
+				counts[column]++
+			} else {
+				h.Classes[class] = make([]uint32, count)
+				h.Classes[class][column] = 1
+			}
 		}
 	}
 }

@@ -143,7 +143,9 @@ func (s *series) add(sw sweep) {
 		}
 		highest := held.Levels[:len(sw.levels)]
 		for bin, v := range sw.levels {
-			highest[bin] = max(highest[bin], v) // Missing is the lowest of all
+			if v > highest[bin] { // seldom, and Missing is the lowest of all
+				highest[bin] = v
+			}
 		}
 		held.Period.add(sw, h.millis)
 	}

@@ -25,33 +25,43 @@ type tally struct {
 	Slots          []slot
 }
 
-func (t *tally) add(sweep, thresholds []int16, millis uint32) {
-	if t.Sweeps == 0 {
-		t.Slots = slices.Repeat([]slot{{Min: math.MaxInt16, Max: levels.Missing}}, len(sweep))
+// add counts sweeps, which lie one after another, each with its milliseconds. It goes
+// bin by bin, so that a slot is read and written once for all of them.
+func (t *tally) add(sweeps, thresholds []int16, millis []uint32) {
+	if len(millis) == 0 {
+		return
+	} else if t.Sweeps == 0 {
+		t.Slots = slices.Repeat([]slot{{Min: math.MaxInt16, Max: levels.Missing}}, len(thresholds))
 	}
-	t.Sweeps++
-	t.Millis += int64(millis)
-	slots, thresholds := t.Slots[:len(sweep)], thresholds[:len(sweep)]
-	for i, v := range sweep {
-		s := &slots[i]
-		if v == levels.Missing {
-			s.Missed++
-			s.MissedMillis += millis
-			continue
-		}
-		// All ones if busy. A branch here would be mispredicted in any lively band.
-		busy := uint32((int32(thresholds[i]) - int32(v)) >> 31)
-		s.Busy -= busy
-		s.BusyMillis += millis & busy
-		s.Sum += int64(v)
-		s.ThresholdSum += int64(thresholds[i])
-		if v < s.Min {
-			s.Min = v
-		}
-		if v > s.Max {
-			s.Max = v
-		}
+	t.Sweeps += int64(len(millis))
+	for _, ms := range millis {
+		t.Millis += int64(ms)
 	}
+	for bin := range t.Slots {
+		t.Slots[bin].add(sweeps[bin:], len(t.Slots), thresholds[bin], millis)
+	}
+}
+
+// add takes every stride-th level.
+func (s *slot) add(column []int16, stride int, threshold int16, millis []uint32) {
+	low, high, missed := int64(s.Min), int64(s.Max), s.Missed
+	var sum, busy int64 // busy has the count above the milliseconds
+	at := 0
+	for _, ms := range millis {
+		v := int64(column[at])
+		if at += stride; v <= low {
+			if v == int64(levels.Missing) {
+				s.Missed, s.MissedMillis = s.Missed+1, s.MissedMillis+ms
+				continue
+			}
+			low = v
+		}
+		// The shift gives all ones if busy. A branch here would be mispredicted in any lively band.
+		high, sum, busy = max(high, v), sum+v, busy+(1<<32|int64(ms))&((int64(threshold)-v)>>63)
+	}
+	s.Min, s.Max, s.Sum = int16(low), int16(high), s.Sum+sum
+	s.Busy, s.BusyMillis = s.Busy+uint32(busy>>32), s.BusyMillis+uint32(busy)
+	s.ThresholdSum += int64(threshold) * (int64(len(millis)) - int64(s.Missed-missed))
 }
 
 // The columns of a table.

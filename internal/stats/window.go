@@ -140,16 +140,19 @@ func (s *series) countBlock() {
 	if rule.Rule == Measured {
 		s.trackNoise(block)
 	}
-	for i, weight := range w.Weights {
-		sweep := block[i*bins:][:bins]
+	if rule.Rule != Textbook {
+		w.Bins.add(block, w.Thresholds, w.Weights)
+	}
+	for i := range w.Weights {
+		sweep, weight := block[i*bins:][:bins], w.Weights[i:i+1]
 		if rule.Rule == Textbook {
 			if threshold, found := textbookThreshold(scratch, sweep, cmp.Or(rule.MarginDB, defaultMarginDB)); found {
 				for bin := range w.Thresholds {
 					w.Thresholds[bin] = threshold
 				}
 			}
+			w.Bins.add(sweep, w.Thresholds, weight)
 		}
-		w.Bins.add(sweep, w.Thresholds, weight)
 		if !s.Options.Plan.PerBin() {
 			channelLevels, thresholds := s.plan.measure(scratch, sweep, w.Thresholds)
 			w.Channels.add(channelLevels, thresholds, weight)

@@ -126,8 +126,8 @@ func (s *scratch) divideByCommonStep(values []int16) (step uint32, whole bool) {
 func divide(steps []uint16, values []int16, step, remainder uint32) int {
 	reciprocal := 1<<32/uint64(step) + 1 // exact for 16-bit operands
 	steps = steps[:len(values)]
-	for i, v := range values {
-		u := unsigned(v)
+	for i := divideByFours(steps, values, step, remainder); i < len(values); i++ {
+		u := unsigned(values[i])
 		quotient := uint32(uint64(u) * reciprocal >> 32)
 		if u == 0 || quotient*step+remainder != u {
 			return i
@@ -135,6 +135,24 @@ func divide(steps []uint16, values []int16, step, remainder uint32) int {
 		steps[i] = uint16(quotient)
 	}
 	return -1
+}
+
+// divideByFours does as many values as it can in the four lanes of a word, and returns their number.
+// No lane borrows or carries while levels are within 163 dB of zero, which also leaves out Missing.
+func divideByFours(steps []uint16, values []int16, step, remainder uint32) (done int) {
+	const ones, signs, evenLanes = 0x0001000100010001, 0x8000800080008000, 0x0000ffff0000ffff
+	reciprocal, remainders := 1<<16/uint64(step)+1, uint64(remainder)*ones // exact for multiples of the step
+	for ; done+4 <= len(values) && step <= 1<<14; done += 4 {
+		v, q := values[done:done+4:done+4], steps[done:done+4:done+4]
+		four := uint64(uint16(v[0])) | uint64(uint16(v[1]))<<16 | uint64(uint16(v[2]))<<32 | uint64(uint16(v[3]))<<48
+		multiples := (four ^ signs) - remainders
+		quotients := (multiples&evenLanes)*reciprocal>>16&evenLanes | (multiples>>16&evenLanes)*reciprocal&^evenLanes
+		if (four^four<<1)&signs != 0 || quotients*uint64(step) != multiples {
+			break
+		}
+		q[0], q[1], q[2], q[3] = uint16(quotients), uint16(quotients>>16), uint16(quotients>>32), uint16(quotients>>48)
+	}
+	return done
 }
 
 func unsigned(v int16) uint32 { return uint32(uint16(v) ^ 0x8000) }
