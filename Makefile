@@ -1,10 +1,12 @@
 export CGO_ENABLED := 0
+# For builds and tests alike, so that they share what is compiled.
+export GOFLAGS += -trimpath
 
 VERSION ?= $(shell packaging/version.sh)
 LINTER  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NFPM    := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 TYPESCRIPT := typescript@7.1.2
-BUILD    = go build -trimpath -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)'
+BUILD    = go build -ldflags '-s -w -X rfgate/internal/cli.Version=$(VERSION)'
 
 # Each of these can be set on the command line.
 TARGETS  ?= linux/amd64 linux/arm64 linux/arm windows/amd64 windows/386
@@ -67,7 +69,7 @@ test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 an
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes|OnEachRoute' ./internal/e2e
 
 bench: build ## against the OpenTelemetry Collector, in about ten minutes; SWEEPS=DIR plays recordings, and HBASE=1 adds a real HBase
-	go build -C internal/bench/peer -trimpath -ldflags '-s -w' -o $(CURDIR)/bin/peer
+	go build -C internal/bench/peer -ldflags '-s -w' -o $(CURDIR)/bin/peer
 	go build -o bin/ ./internal/bench
 	$(if $(HBASE),packaging/hbase/hbase.sh with) bin/bench --programs bin $(if $(SWEEPS),--sweeps '$(SWEEPS)') $(BENCH)
 
@@ -79,7 +81,7 @@ lint:
 
 vet: ## for every platform that rfgate runs on
 	go vet -tags hbase,peers,mounts,databases,packages,browser ./...
-	for target in $(TARGETS); do $(FOR_TARGET) go build ./cmd/... || exit 1; done
+	for target in $(TARGETS); do $(FOR_TARGET) go build -o /dev/null $(PROGRAMS:%=./cmd/%) || exit 1; done
 
 types: ## the pages' JSDoc types; needs Node
 	npx --yes --package $(TYPESCRIPT) tsc --project internal/pages

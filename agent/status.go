@@ -91,7 +91,7 @@ type Problem struct {
 var taskProblems = map[string]Problem{
 	stateFailing: {Name: "receiver_unreachable", Remedy: "check its power, cable and address; the agent reconnects by itself"},
 	stateSilent:  {Name: "receiver_silent", Remedy: "check the receiver, and any firewall on its data stream; the agent reopens it by itself"},
-	stateRefused: {Name: "task_refused", Remedy: "correct the configuration, then push it or run rfgate reload"},
+	stateRefused: {Name: "task_refused", Remedy: "correct the task on the station's page, in a push, or in station.toml and run rfgate reload"},
 	stateHeld:    {Name: "receiver_held", Remedy: "none is needed; the task resumes when the receiver is free"},
 }
 

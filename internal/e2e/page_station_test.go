@@ -37,7 +37,9 @@ func TestPageLoginAndAnEmptyCenter(t *testing.T) {
 
 func TestPageFleetAndLiveSpectrum(t *testing.T) {
 	c := newCenter(t, "embedded")
-	sim := func() string { return start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0", "--rate", "5").line() }
+	sim := func() string {
+		return start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0", "--rate", "5").line()
+	}
 	const bearing = "[[receiver]]\nname = 'rx2'\naddress = %q\n[[task]]\nname = 'df'\nreceiver = 'rx2'\nfunction = 'FIXDF'\nfrequency = '97.1 MHz'\n"
 	for id, rest := range map[string]string{
 		"成都一号站":    "latitude = 30.66\nlongitude = 104.06\n" + fmTask(sim()) + fmt.Sprintf(bearing, sim()),
