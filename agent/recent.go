@@ -8,7 +8,7 @@ import (
 const (
 	// maxRecentBytes covers the sweeps of a few commits at full speed.
 	maxRecentBytes = 32 << 20
-	recentSlots    = 1 << 17
+	recentSlots    = 1 << 16
 	// leastRecentPoints is where decoding costs more than keeping.
 	leastRecentPoints = 32
 )

@@ -26,8 +26,8 @@ type load struct {
 type outcome struct {
 	sweeps, wireBytes int64
 	took, cpu         time.Duration
-	// residentMB is taken as the feeding ends.
-	residentMB float64
+	// These are taken as the feeding ends. ownMB leaves out the program's file, which the system may page out at will.
+	residentMB, ownMB float64
 }
 
 func (o outcome) perSecond() float64 { return float64(o.sweeps) / o.took.Seconds() }
@@ -57,7 +57,7 @@ func (f *feed) measure(ctx context.Context, relay process, wire *meter, arrived 
 	close(f.begun)
 	backoff.Sleep(ctx, f.length)
 	f.over.Store(true)
-	o.residentMB = relay.residentMB()
+	o.residentMB, o.ownMB = relay.memoryMB("VmRSS"), relay.memoryMB("RssAnon")
 	select {
 	case <-f.ended:
 	case <-ctx.Done():

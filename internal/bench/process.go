@@ -8,8 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -53,15 +52,12 @@ func (p process) cpu() (total time.Duration) {
 	return total
 }
 
-var residentSize = regexp.MustCompile(`VmRSS:\s*(\d+) kB`)
-
-func (p process) residentMB() float64 {
+// memoryMB reads a size such as VmRSS.
+func (p process) memoryMB(name string) (megabytes float64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
-	if match := residentSize.FindSubmatch(status); match != nil {
-		kB, _ := strconv.ParseFloat(string(match[1]), 64)
-		return kB / 1000
-	}
-	return 0
+	_, rest, _ := strings.Cut(string(status), name+":")
+	_, _ = fmt.Sscan(rest, &megabytes) // in kB
+	return megabytes / 1000
 }
 
 // finished waits until the process is idle, and returns since when. Work that it has put off, such as statistics, thus counts.

@@ -90,7 +90,10 @@ func (b *bench) shapes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.compare(c, measure, outcome.perSecond, atLeast(2))
+		if b.compare(c, measure, outcome.perSecond, atLeast(2)); asLarge > usualBatch {
+			maps.DeleteFunc(c.peer, func(s setting, _ []outcome) bool { return s.batch != usualBatch })
+			b.compare(c, "  against the usual request", outcome.perSecond, atLeast(2))
+		}
 	}
 	return nil
 }
@@ -101,6 +104,7 @@ func (b *bench) memory(ctx context.Context) error {
 	c, err := b.contest(ctx, l, setting{"none", 1})
 	if err == nil {
 		b.compare(c, "RSS at 10 sweeps a second, MB", func(o outcome) float64 { return o.residentMB }, atMost(0.5))
+		b.compare(c, "  without mapped files", func(o outcome) float64 { return o.ownMB }, atMost(0.5))
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"mime"
 	"net/http"
 	"path"
 	"strings"
@@ -24,6 +23,11 @@ var (
 // policy lets a page run only its own files, so that no name or message can become a script.
 const policy = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
+// contentTypes are not left to the system, since Windows may have .js as plain text, which a browser refuses to run.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
+}
+
 // Center adds the center's pages to a mux.
 func Center(mux *http.ServeMux) { add(mux, centerFiles, "center") }
 
@@ -31,8 +35,6 @@ func Center(mux *http.ServeMux) { add(mux, centerFiles, "center") }
 func Station(mux *http.ServeMux) { add(mux, stationFiles, "station") }
 
 func add(mux *http.ServeMux, files embed.FS, own string) {
-	// Windows may have .js as plain text in its registry, which a browser then refuses to run.
-	_ = mime.AddExtensionType(".js", "text/javascript; charset=utf-8")
 	serve := func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
@@ -44,6 +46,7 @@ func add(mux *http.ServeMux, files embed.FS, own string) {
 			return
 		}
 		header := w.Header()
+		header.Set("Content-Type", contentTypes[path.Ext(name)])
 		header.Set("Content-Security-Policy", policy)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-cache")

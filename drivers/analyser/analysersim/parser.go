@@ -6,12 +6,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // command is a node of the instrument's tree. It may lack a way to be set or asked.
 type command struct {
-	header *regexp.Regexp
+	header pattern
 	// preset is the word that a choice gives its key at power-on.
 	key    setting
 	preset string
@@ -21,11 +22,17 @@ type command struct {
 
 var mnemonic = regexp.MustCompile(`([A-Z]+)([a-z]+)`)
 
-// header compiles a header as manuals print it, with the short form in capitals
-// and optional parts in brackets.
-func header(form string) *regexp.Regexp {
-	form = strings.NewReplacer("[", "(?:", "]", ")?", "*", `\*`).Replace(form)
-	return regexp.MustCompile("(?i)^(?:" + mnemonic.ReplaceAllString(form, "${1}(?:${2})?") + ")$")
+// pattern is compiled when it is first used, or every station would carry megabytes of them.
+type pattern func() *regexp.Regexp
+
+func (p pattern) MatchString(text string) bool { return p().MatchString(text) }
+
+// header takes a header as manuals print it, with the short form in capitals and optional parts in brackets.
+func header(form string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp {
+		form = strings.NewReplacer("[", "(?:", "]", ")?", "*", `\*`).Replace(form)
+		return regexp.MustCompile("(?i)^(?:" + mnemonic.ReplaceAllString(form, "${1}(?:${2})?") + ")$")
+	})
 }
 
 // execute runs one line, and appends the replies to its queries.
@@ -116,7 +123,7 @@ func (in *instrument) number(argument string, lowest, highest float64) (value fl
 // choice makes a command for a setting that takes one of some words. It is kept
 // in its short form, and the first is the preset.
 func choice(form string, key setting, words ...string) command {
-	patterns := make([]*regexp.Regexp, len(words))
+	patterns := make([]pattern, len(words))
 	for i, word := range words {
 		patterns[i] = header(word)
 		short, _, _ := strings.Cut(word, "|")
