@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"math"
 	"slices"
 
 	"rfgate/internal/frame/levels"
@@ -38,15 +37,6 @@ const (
 	staleFloorMillis = 3_600_000
 )
 
-// zone is bins whose noise is judged together: a segment, or neighbours in a list.
-type zone struct {
-	bins []int32
-	// wide zones find their noise beside the signals, and narrow ones between them in time.
-	wide bool
-	// probes, if set, are looked at in place of the bins, one for each.
-	probes []int32
-}
-
 // noise is what is remembered of a zone.
 type noise struct {
 	Known         bool
@@ -56,47 +46,6 @@ type noise struct {
 	Told bool
 	// Used and Doubt are about the open window.
 	Used, Doubt bool
-}
-
-func (a *axis) zones() (zones []zone) {
-	listed := make([]bool, len(a.bins))
-	at := 0
-	for _, s := range a.segments {
-		n := ceilDiv(s.Points, a.group)
-		if listed[at] = n == 1; n > 1 {
-			z := zone{bins: make([]int32, n), wide: n >= wideBins}
-			for i := range z.bins {
-				z.bins[i] = int32(at + i)
-			}
-			z.probes = a.hopMiddles(at, n, s.Points)
-			zones = append(zones, z)
-		}
-		at += n
-	}
-	list := slices.DeleteFunc(a.rising(), func(bin int32) bool { return !listed[bin] })
-	for len(list) > 0 {
-		n := 1
-		for n < len(list) && a.bins[list[n]].FrequencyHz <= listRatio*a.bins[list[0]].FrequencyHz {
-			n++
-		}
-		zones, list = append(zones, zone{bins: list[:n]}), list[n:]
-	}
-	return zones
-}
-
-// hopMiddles maps each of a segment's bins into the middle half of its hop. Noise at
-// a hop's edges lies several dB lower, and a floor found there would call the rest busy.
-func (a *axis) hopMiddles(first, bins, points int) []int32 {
-	hop := a.hopPoints
-	if hop < 1 || points%hop != 0 {
-		return nil
-	}
-	probes := make([]int32, bins)
-	for i := range probes {
-		within := i * a.group % hop
-		probes[i] = int32(first + (i*a.group-within+hop/4+within/2)/a.group)
-	}
-	return probes
 }
 
 // scratch is working memory that holds nothing from one call to the next.
@@ -320,24 +269,4 @@ func nth(values []int16, rank int) int16 {
 		}
 	}
 	return top<<8 | int16(find(&low))
-}
-
-// textbookThreshold is the mean power of the weakest fifth of a sweep, plus a margin.
-func textbookThreshold(s *scratch, sweep []int16, marginDB float64) (threshold int16, found bool) {
-	s.levels = slices.DeleteFunc(append(s.levels[:0], sweep...), func(v int16) bool { return v == levels.Missing })
-	if len(s.levels) == 0 {
-		return 0, false
-	}
-	count := max(1, len(s.levels)/5)
-	edge := nth(s.levels, count-1)
-	sum, below := 0.0, 0
-	for _, v := range s.levels {
-		if v < edge {
-			sum += power(v)
-			below++
-		}
-	}
-	mean := (sum + float64(count-below)*power(edge)) / float64(count)
-	// Rounding down keeps "above" exact for whole hundredths; the small term absorbs the error of the logarithm.
-	return toLevel(int(math.Floor(1000*math.Log10(mean) + 100*marginDB + 1e-6))), true
 }
