@@ -51,7 +51,8 @@ type tableShape struct {
 	columns, mapping string
 	rowsPerSweep     int
 	cells            func(sweep, part int) []any
-	bad              []any
+	// bad rows differ in their reason from one to the next, so that each gets a line.
+	bad [2][]any
 }
 
 var tableShapes = map[string]tableShape{
@@ -59,11 +60,11 @@ var tableShapes = map[string]tableShape{
 		func(sweep, _ int) []any {
 			blob, _ := binary.Append(nil, binary.BigEndian, tableLevels(sweep))
 			return []any{blob}
-		}, []any{[]byte{1}}},
+		}, [2][]any{{[]byte{1}}, {[]byte{1, 2, 3}}}},
 	"points": {"mhz DOUBLE, v DOUBLE", "level_column = 'v'\nfrequency_column = 'mhz'\nfrequency_unit = 'MHz'", tablePoints,
 		func(sweep, bin int) []any {
 			return []any{float64(880+bin) / 10, float64(tableLevels(sweep)[bin]) / 100}
-		}, []any{88.0, 999.0}},
+		}, [2][]any{{88.0, 999.0}, {88.0, 998.0}}},
 }
 
 // fill returns the key of the first row in the second run of bad ones.
@@ -77,8 +78,8 @@ func (s tableShape) fill(t *testing.T, d *databasetest.Database, table string, s
 		add := func(cells []any) { rows, id = append(rows, append([]any{id, at}, cells...)), id+1 }
 		if sweep == first || sweep == second {
 			secondRun = id
-			for range badRun {
-				add(s.bad)
+			for n := range badRun {
+				add(s.bad[n%2])
 			}
 		}
 		for part := range s.rowsPerSweep {

@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"rfgate/internal/frame"
 )
@@ -61,8 +62,32 @@ func (b *batch) addContent(f frame.Frame, c frame.Content) {
 	b.addFrame(f)
 }
 
-// encode returns the batch's bytes, or nil if every frame is refused.
-func (b *batch) encode() (_ []byte, refused []frame.Refusal) {
+// refusal is a frame that cannot be stored. It follows another if no frame came between them.
+type refusal struct {
+	where, reason string
+	follows       bool
+}
+
+func nameOf(f frame.Frame) string {
+	return "the frame of " + f.Meta.Summary.Station + " at " + time.UnixMilli(f.UnixMilli).UTC().Format(milliLayout)
+}
+
+// name tells which of the encoded frames a center has refused.
+func (b *batch) name(refusals []frame.Refusal) (named []refusal) {
+	for i, r := range refusals {
+		where := "a frame"
+		if r.Index >= 0 && r.Index < len(b.frames) {
+			where = nameOf(b.frames[r.Index])
+		}
+		named = append(named, refusal{where, r.Reason, i > 0 && r.Index == refusals[i-1].Index+1})
+	}
+	return named
+}
+
+// encode returns the batch's bytes, or nil if every frame is refused. It keeps only the good frames.
+func (b *batch) encode() (_ []byte, _ []refusal) {
+	var refused []refusal
+	before := -2
 	b.data = slices.Grow(b.data, b.bytes)
 	data, contents, good := b.data, b.contents, b.frames[:0]
 	for i, f := range b.frames {
@@ -70,14 +95,14 @@ func (b *batch) encode() (_ []byte, refused []frame.Refusal) {
 			start := len(data)
 			grown, err := contents[0].Append(data, &f.Meta.Settings)
 			if contents = contents[1:]; err != nil {
-				refused = append(refused, frame.Refusal{Index: i, Reason: err.Error()})
+				refused, before = append(refused, refusal{nameOf(f), err.Error(), i == before+1}), i
 				continue
 			}
 			data, f.Data = grown, grown[start:]
 		}
 		good = append(good, f)
 	}
-	if len(good) == 0 {
+	if b.frames = good; len(good) == 0 {
 		return nil, refused
 	}
 	return frame.EncodeBatch(good), refused

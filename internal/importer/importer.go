@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -74,18 +73,20 @@ type run struct {
 	checkpointAt time.Time
 	resumable    state
 	counts       Counts
+	skips        skips
 
 	// idle holds the batches that are neither being filled nor on their way.
 	idle    chan *batch
 	sending sync.WaitGroup
 	mu      sync.Mutex // guards what the senders leave
 	failure error
-	refused []frame.Refusal
+	refused []refusal
 }
 
 // Run stores the source's frames. It may be run again at any time, and then goes on where it was cut off.
 func (i Import) Run(ctx context.Context) (Counts, error) {
 	r := &run{Import: i, ctx: ctx, framer: newFramer(i.Labels), batch: &batch{}, idle: make(chan *batch, batchesInFlight+1)}
+	r.skips.display = i.Display
 	for range batchesInFlight {
 		r.idle <- &batch{}
 	}
@@ -116,11 +117,14 @@ func (r *run) Began(resumed bool) {
 	r.Display.Line(fmt.Sprintf("Resuming after the %d frames that an interrupted run stored.", r.counts.Frames))
 }
 
-func (r *run) Note(text string) { r.Display.Line(text) }
+func (r *run) Note(text string) {
+	r.skips.flush()
+	r.Display.Line(text)
+}
 
 func (r *run) Skip(where string, why error) error {
 	r.counts.Skipped++
-	r.Display.Line(fmt.Sprintf("%s: %v", where, why))
+	r.skips.add(where, why.Error())
 	return nil
 }
 
@@ -148,6 +152,7 @@ func (r *run) PutFrames(frames []frame.Frame) (err error) {
 }
 
 func (r *run) added(f frame.Frame) error {
+	r.skips.parted = true
 	r.counts.Add(Counts{Frames: 1, First: f.UnixMilli, Last: f.UnixMilli})
 	if r.batch.full() {
 		return r.send()
@@ -190,7 +195,7 @@ func (r *run) send() error {
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if r.refused = slices.Concat(r.refused, refused, receipt.Refused); r.failure == nil {
+			if r.refused = append(append(r.refused, refused...), full.name(receipt.Refused)...); r.failure == nil {
 				r.failure = err
 			}
 		})
@@ -210,9 +215,11 @@ func (r *run) drain() error {
 	r.sending.Wait()
 	for _, refusal := range r.refused {
 		r.counts.Frames--
-		_ = r.Skip("a frame cannot be stored", errors.New(refusal.Reason))
+		r.skips.parted = !refusal.follows
+		_ = r.Skip(refusal.where, errors.New("it cannot be stored: "+refusal.reason))
 	}
 	r.refused = nil
+	r.skips.flush() // before a position passes them
 	return r.failure
 }
 

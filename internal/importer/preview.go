@@ -18,6 +18,8 @@ import (
 // shownLevels are enough to see a wrong scale or byte order.
 const shownLevels = 8
 
+const milliLayout = "2006-01-02T15:04:05.000Z"
+
 var errShownEnough = errors.New("enough has been shown")
 
 type preview struct {
@@ -81,7 +83,7 @@ func (p *preview) PutFrames(frames []frame.Frame) (err error) {
 
 func describe(f frame.Frame) string {
 	summary, settings := &f.Meta.Summary, &f.Meta.Settings
-	words := []string{time.UnixMilli(f.UnixMilli).UTC().Format("2006-01-02T15:04:05.000Z"), "station " + summary.Station, "task " + summary.Task}
+	words := []string{time.UnixMilli(f.UnixMilli).UTC().Format(milliLayout), "station " + summary.Station, "task " + summary.Task}
 	if summary.Function != "" {
 		words = append(words, string(summary.Function))
 	}
