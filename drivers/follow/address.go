@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"rfgate/drivers/source/files"
 )
 
 // place is a file or a folder, or with a pattern some of a folder's files.
@@ -54,7 +56,7 @@ type listed struct {
 }
 
 // list returns the ordinary files, in natural order.
-func (p place) list() (files []listed, err error) {
+func (p place) list() (found []listed, err error) {
 	info, err := os.Stat(p.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -75,16 +77,9 @@ func (p place) list() (files []listed, err error) {
 		// Not entry.Info, which on Windows lags behind a file that is being written.
 		path := filepath.Join(p.path, entry.Name())
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, listed{info, path, naturalKey(entry.Name())})
+			found = append(found, listed{info, path, files.NaturalKey(entry.Name())})
 		}
 	}
-	slices.SortStableFunc(files, func(a, b listed) int { return strings.Compare(a.key, b.key) })
-	return files, err
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// naturalKey pads a name's numbers, so that part 10 sorts after part 9.
-func naturalKey(name string) string {
-	return digits.ReplaceAllStringFunc(strings.ToLower(name), func(number string) string { return fmt.Sprintf("%020s", number) })
+	slices.SortStableFunc(found, func(a, b listed) int { return strings.Compare(a.key, b.key) })
+	return found, err
 }

@@ -26,6 +26,49 @@ type position struct {
 	Files []*progress `json:"files"`
 	// Reading is the file where any repeats begin.
 	Reading string `json:"reading"`
+
+	// index is nil until a claim needs it. Without it the time for a folder would grow as the square of its files.
+	index *index
+}
+
+// index finds files. It may also hold names and marks that they no longer have.
+type index struct {
+	names map[string]bool
+	marks map[mark][]*progress
+	// lengths are those of the marks, rising.
+	lengths []int
+	added   int
+}
+
+func (x *index) add(p *progress) {
+	if x == nil {
+		return
+	}
+	x.added++
+	p.order = x.added
+	x.names[p.Name], x.marks[p.mark] = true, append(x.marks[p.mark], p)
+	if at, has := slices.BinarySearch(x.lengths, p.Bytes); !has {
+		x.lengths = slices.Insert(x.lengths, at, p.Bytes)
+	}
+}
+
+// beginning returns the files whose mark is a start of head.
+func (x *index) beginning(head []byte) (found []*progress) {
+	digest, hashed := sha256.New(), 0
+	for _, length := range x.lengths {
+		if length < 0 || length > len(head) {
+			continue
+		}
+		digest.Write(head[hashed:length])
+		hashed = length
+		m := mark{length, hex.EncodeToString(digest.Sum(nil))}
+		for _, p := range x.marks[m] {
+			if p.mark == m {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
 }
 
 // progress is one file's. Formats cannot begin in the middle, so it counts records and not bytes.
@@ -42,6 +85,8 @@ type progress struct {
 	EndedAt int64 `json:"ended_at,omitempty"`
 	// Alongside says that it has grown although a later file exists.
 	Alongside bool `json:"alongside,omitempty"`
+	// order is higher for a file that was claimed later.
+	order int
 }
 
 // mark knows a file by its start, whatever it is renamed to or zipped into.
@@ -70,29 +115,40 @@ func (p *progress) covers(n int64, at time.Time) bool {
 
 // claim returns the progress of the file that now has this name and start.
 func (p *position) claim(name string, head []byte) *progress {
-	claimed, marks := &progress{}, map[int]mark{}
-	for _, known := range p.Files {
-		if _, has := marks[known.Bytes]; !has {
-			marks[known.Bytes] = markOf(head[:min(known.Bytes, len(head))])
+	if p.index == nil {
+		p.index = &index{names: map[string]bool{}, marks: map[mark][]*progress{}}
+		for _, known := range p.Files {
+			p.index.add(known)
 		}
-		if marks[known.Bytes] == known.mark && known.Records >= claimed.Records {
+	}
+	claimed, alike := &progress{}, p.index.beginning(head)
+	for _, known := range alike {
+		if known.Records > claimed.Records || known.Records == claimed.Records && known.order >= claimed.order {
 			*claimed = *known
 		}
 	}
-	p.Files = slices.DeleteFunc(p.Files, func(known *progress) bool {
-		if known.Name != name {
-			return false
-		}
-		known.Name = ""
-		return known.mark == marks[known.Bytes]
-	})
+	if p.index.names[name] {
+		p.Files = slices.DeleteFunc(p.Files, func(known *progress) bool {
+			if known.Name != name {
+				return false
+			}
+			known.Name = ""
+			if !slices.Contains(alike, known) {
+				return false
+			}
+			known.mark = mark{} // which the index then finds under no start
+			return true
+		})
+	}
 	claimed.Name, claimed.mark = name, markOf(head)
 	p.Files = append(p.Files, claimed)
+	p.index.add(claimed)
 	return claimed
 }
 
 // forgetGone bounds the files that are no longer there. If none is, their disk may only be away.
 func (p *position) forgetGone(present func(name string) bool) {
+	p.index = nil
 	gone := 0
 	for _, known := range p.Files {
 		if !present(known.Name) {

@@ -140,6 +140,7 @@ func (t *tail) advance(read []byte) {
 		t.raw = append(t.raw, read[known:min(len(read), int(known)+markBytes-len(t.raw))]...)
 		if !t.zipped {
 			t.progress.mark = markOf(t.raw)
+			t.position.index.add(t.progress)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,27 +36,6 @@ func partOf(path string) part {
 	}
 	number, _ := strconv.Atoi(match[2])
 	return part{path: path, stem: match[1], number: number, zipped: match[3] != ""}
-}
-
-// siblings are the parts of its recording that lie beside it, by number.
-func (p part) siblings() map[int]part {
-	found := map[int]part{}
-	if p.stem == "" {
-		return found
-	}
-	entries, _ := os.ReadDir(filepath.Dir(p.path)) // a missing header is reported
-	for _, entry := range entries {
-		other := partOf(filepath.Join(filepath.Dir(p.path), entry.Name()))
-		if _, taken := found[other.number]; !taken && strings.EqualFold(other.stem, p.stem) {
-			found[other.number] = other
-		}
-	}
-	return found
-}
-
-func (p part) continues() bool {
-	_, exists := p.siblings()[p.number+1]
-	return exists
 }
 
 // begin returns the state in which the earlier parts leave a reading. Descriptions, a sweep in

@@ -79,7 +79,7 @@ func readRecording(in io.Reader, file source.File, sink source.Sink) error {
 	switch {
 	case err != nil:
 		return err
-	case part.continues() && part.siblings()[part.number+1].holdsAnything():
+	case part.siblings()[part.number+1].holdsAnything():
 		// A sweep in progress is the next part's, so that it comes out once, and whole.
 		part.leave(r, size)
 		return nil

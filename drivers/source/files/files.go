@@ -23,7 +23,8 @@ const Stdin = "-"
 var errUnknown = errors.New("it is none of an RMTP recording, CEF, the CSV of rtl_power, hackrf_sweep or soapy_power, or a queue export, plain or gzipped")
 
 type file struct {
-	path string
+	// key puts it in order.
+	path, key string
 	// info is nil for a pipe, which cannot be read twice.
 	info fs.FileInfo
 	// named files must be recordings, while a folder may hold anything.
@@ -37,7 +38,7 @@ type Files struct {
 	options source.Options
 }
 
-// Open lists files, and all that is below folders but for hidden names.
+// Open lists files, and all that is below folders but for hidden names, in natural order.
 func Open(paths []string, options source.Options) (*Files, error) {
 	f := &Files{options: options}
 	for _, path := range paths {
@@ -45,6 +46,7 @@ func Open(paths []string, options source.Options) (*Files, error) {
 			return nil, err
 		}
 	}
+	sortNaturally(f.list)
 	return f, nil
 }
 
@@ -60,7 +62,7 @@ func (f *Files) add(path string, named bool, parents []fs.FileInfo) error {
 	case err != nil || named && !info.IsDir() && !info.Mode().IsRegular():
 		f.list = append(f.list, file{path: path, named: true}) // opening it will tell
 	case info.Mode().IsRegular():
-		f.list, f.bytes = append(f.list, file{path, info, named}), f.bytes+info.Size()
+		f.list, f.bytes = append(f.list, file{path: path, info: info, named: named}), f.bytes+info.Size()
 	case info.IsDir():
 		return f.addFolder(path, info, parents)
 	}

@@ -102,3 +102,10 @@ func TestACutArchiveGivesWhatItHoldsAndSaysSo(t *testing.T) {
 		t.Errorf("got %q and %v", l.parts, l.why)
 	}
 }
+
+func TestNaturalOrder(t *testing.T) {
+	names := []string{"a", "x-0.dat", "X-1.dat", "x-02.dat.gz", "x-10.dat", "x-10b", "y9/z", "y10/a"}
+	if !slices.IsSortedFunc(names, func(a, b string) int { return strings.Compare(files.NaturalKey(a), files.NaturalKey(b)) }) {
+		t.Errorf("%q are not in order", names)
+	}
+}

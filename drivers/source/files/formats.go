@@ -4,9 +4,10 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
+
+	"github.com/klauspost/compress/gzip"
 
 	"rfgate/drivers/rmtp"
 	"rfgate/drivers/source"
