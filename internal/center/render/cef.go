@@ -52,10 +52,11 @@ func writeCEF(w io.Writer, e Export) error {
 	_, _ = out.WriteString(all.header(position)) // Flush repeats the error
 	written := cefSweeps{Export: e}
 	var line []byte
+	var axis axisCache
 	err = e.until(end).eachSweep(func(f frame.Frame, c *frame.Content) error {
 		whole, err := written.take(f, c)
 		if whole && err == nil {
-			line = appendCEFLine(line[:0], e.timeOf(f), c.Levels, f.Meta.Settings.Axis())
+			line = appendCEFLine(line[:0], e.timeOf(f), c.Levels, axis.of(&f.Meta.Settings))
 			_, err = out.Write(line)
 		}
 		return err
@@ -204,7 +205,7 @@ func appendCEFLine(dst []byte, at time.Time, values []int16, axis []frame.Segmen
 		if i > 0 {
 			dst = append(dst, "; "...)
 		}
-		dst = appendDecimals(append(dst, ','), values[:segment.Points], 0)
+		dst = appendDecimals(dst, values[:segment.Points], 0, "")
 		values = values[segment.Points:]
 	}
 	return append(dst, "\r\n"...)

@@ -29,7 +29,10 @@ type csvWriter struct {
 	// bins is the number of columns for a sweep's values.
 	bins    int
 	content frame.Content
+	axis    axisCache
 	cells   []any
+	rows    []csvRow
+	numbers []byte
 }
 
 func writeCSV(w io.Writer, e Export) error {
@@ -121,7 +124,8 @@ func (c *csvWriter) writeFrame(f frame.Frame) error {
 	if hasBins(f) && c.shared != nil && !sameBins(c.shared, f.Meta) {
 		return errChanged
 	}
-	for _, row := range c.rowsOf(f) {
+	c.rows = c.appendRows(c.rows[:0], f)
+	for _, row := range c.rows {
 		if len(row.bins) > c.bins {
 			return errChanged
 		}
@@ -130,10 +134,11 @@ func (c *csvWriter) writeFrame(f frame.Frame) error {
 			points = len(row.bins)
 		}
 		c.cells = append(c.begin(f), c.content.Clock.Source, f.Meta.Settings.Channel, row.quantity, row.unit, row.hz, row.stepHz, points, row.value, row.text)
-		for _, value := range row.bins {
-			c.cells = append(c.cells, fromHundredths(value, row.bias))
+		c.numbers = appendDecimals(c.numbers[:0], row.bins, row.bias, "")
+		for range c.bins - len(row.bins) {
+			c.numbers = append(c.numbers, ',')
 		}
-		if err := c.sheet.Row(append(c.cells, make([]any, c.bins-len(row.bins))...)...); err != nil {
+		if err := c.sheet.RowWithNumbers(c.cells, c.numbers); err != nil {
 			return err
 		}
 	}
@@ -147,7 +152,7 @@ func fromHundredths(value int16, bias int) float64 {
 	return float64(int(value)+bias) / hundredthsPerDB
 }
 
-func (c *csvWriter) rowsOf(f frame.Frame) (rows []csvRow) {
+func (c *csvWriter) appendRows(rows []csvRow, f frame.Frame) []csvRow {
 	content, s := &c.content, &f.Meta.Settings
 	if err := content.Decode(f); err != nil {
 		return []csvRow{{quantity: "error", text: err.Error()}}
@@ -176,7 +181,7 @@ func (c *csvWriter) rowsOf(f frame.Frame) (rows []csvRow) {
 
 // appendRuns appends a sweep as one row under shared headings, or else as rows that each give their own frequencies.
 func (c *csvWriter) appendRuns(rows []csvRow, s *frame.Settings, row csvRow) []csvRow {
-	rest, axis := row.bins, s.Axis()
+	rest, axis := row.bins, c.axis.of(s)
 	if len(rest) == 0 {
 		return rows
 	} else if c.shared != nil && len(axis) > 1 {

@@ -17,8 +17,6 @@ import (
 const (
 	// flushBytes of lines are gathered for each write.
 	flushBytes = 64 << 10
-	// maxRememberedMetas is above the tasks and channels that a station runs at once.
-	maxRememberedMetas = 64
 	// lookAheadFrames are read after a refusal, to find other tasks to offer, and at most maxChoices are named.
 	lookAheadFrames, maxChoices = 20_000, 40
 )

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"rfgate/internal/frame"
-	"rfgate/internal/frame/levels"
 )
 
 const (
@@ -24,7 +23,7 @@ type JSON struct {
 
 	content frame.Content
 	// shared holds the fields that come from each recent Meta.
-	shared map[*frame.Meta][]byte
+	shared perMeta[[]byte]
 }
 
 // Append appends a line. A frame that does not decode gets an "error" in place of its values.
@@ -61,7 +60,7 @@ func (j *JSON) Append(dst []byte, f frame.Frame) []byte {
 }
 
 func (j *JSON) sharedFields(meta *frame.Meta) []byte {
-	if fields, known := j.shared[meta]; known {
+	if fields, known := j.shared.values[meta]; known {
 		return fields
 	}
 	fields := struct {
@@ -80,11 +79,9 @@ func (j *JSON) sharedFields(meta *frame.Meta) []byte {
 		}
 	}
 	object, _ := json.Marshal(fields) // it was parsed from JSON
-	if j.shared == nil || len(j.shared) >= maxRememberedMetas {
-		j.shared = map[*frame.Meta][]byte{}
-	}
-	j.shared[meta] = object[1 : len(object)-1]
-	return j.shared[meta]
+	object = object[1 : len(object)-1]
+	j.shared.keep(meta, object, len(object))
+	return object
 }
 
 func appendName(dst []byte, name string) []byte {
@@ -118,39 +115,10 @@ func appendHundredths(dst []byte, name string, values []int16, bias int) []byte 
 	if len(values) == 0 {
 		return dst
 	}
-	return append(appendDecimals(append(appendName(dst, name), '['), values, bias), ']')
-}
-
-// appendDecimals prints one or more values exactly, between commas, without going through floating point.
-func appendDecimals(dst []byte, values []int16, bias int) []byte {
-	for _, value := range values {
-		if value == levels.Missing {
-			dst = append(dst, "null,"...)
-			continue
-		}
-		v := int(value) + bias
-		if v < 0 {
-			dst, v = append(dst, '-'), -v
-		}
-		whole, part := v/hundredthsPerDB, v%hundredthsPerDB
-		switch {
-		case whole >= 100:
-			dst = append(dst, byte('0'+whole/100), byte('0'+whole/10%10), byte('0'+whole%10))
-		case whole >= 10:
-			dst = append(dst, byte('0'+whole/10), byte('0'+whole%10))
-		default:
-			dst = append(dst, byte('0'+whole))
-		}
-		switch {
-		case part%10 != 0:
-			dst = append(dst, '.', byte('0'+part/10), byte('0'+part%10), ',')
-		case part != 0:
-			dst = append(dst, '.', byte('0'+part/10), ',')
-		default:
-			dst = append(dst, ',')
-		}
-	}
-	return dst[:len(dst)-1]
+	dst = appendName(dst, name)
+	list := appendDecimals(dst, values, bias, "null")
+	list[len(dst)] = '[' // in place of the first comma
+	return append(list, ']')
 }
 
 func appendReadings(dst []byte, values []float32, names []frame.Reading) []byte {

@@ -42,15 +42,12 @@ func (s Selection) Of(frames Frames) Frames {
 	}
 	return func(yield func(frame.Frame, error) bool) {
 		var content frame.Content
-		cuts := map[*frame.Meta]cut{}
+		var cuts perMeta[cut]
 		for f, err := range frames {
-			c, known := cuts[f.Meta]
+			c, known := cuts.values[f.Meta]
 			if err == nil && !known {
-				if len(cuts) == maxRememberedMetas {
-					clear(cuts)
-				}
 				c, err = s.cutFor(f.Meta)
-				cuts[f.Meta] = c
+				cuts.keep(f.Meta, c, 8*len(c.bins))
 			}
 			if err == nil && c.meta != nil && hasBins(f) && content.Decode(f) == nil {
 				content.Levels, content.Bearings, content.Qualities = c.keep(content.Levels), c.keep(content.Bearings), c.keep(content.Qualities)
@@ -129,6 +126,8 @@ func binHz(s frame.Segment, bin int) float64 { return s.StartHz + float64(bin)*s
 func rangeOf(s *frame.Settings) (lowHz, highHz float64) {
 	if s.Points == 0 {
 		return s.FrequencyHz, s.FrequencyHz
+	} else if len(s.FrequenciesHz) > 0 {
+		return slices.Min(s.FrequenciesHz), slices.Max(s.FrequenciesHz)
 	}
 	lowHz, highHz = math.Inf(1), math.Inf(-1)
 	for _, segment := range s.Axis() {

@@ -2,6 +2,8 @@
 package sheet
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -18,12 +21,18 @@ const (
 	byteOrderMark = "\ufeff"
 	// Spreadsheets take a time with a "T" or a zone for text.
 	timeLayout = "2006-01-02 15:04:05.999"
+	// flushBytes of rows are gathered for each write.
+	flushBytes = 64 << 10
+	lineEnd    = "\r\n"
 )
 
 // Writer writes rows. After an error it writes nothing more.
 type Writer struct {
-	w     io.Writer
+	w   io.Writer
+	out *bufio.Writer
+	// csv writes one row at a time, into line.
 	csv   *csv.Writer
+	line  bytes.Buffer
 	cells []string
 	begun bool
 	err   error
@@ -31,7 +40,8 @@ type Writer struct {
 
 // New returns a Writer. Call Flush after the last row.
 func New(w io.Writer) *Writer {
-	s := &Writer{w: w, csv: csv.NewWriter(w)}
+	s := &Writer{w: w, out: bufio.NewWriterSize(w, flushBytes)}
+	s.csv = csv.NewWriter(&s.line)
 	s.csv.UseCRLF = true
 	return s
 }
@@ -39,7 +49,10 @@ func New(w io.Writer) *Writer {
 // Row writes a row. A time.Time is shown in its own zone, which the column's
 // heading should name. Nil, NaN, infinity and the zero time are empty cells. Text
 // that a spreadsheet would run as a formula gets an apostrophe in front.
-func (s *Writer) Row(cells ...any) error {
+func (s *Writer) Row(cells ...any) error { return s.RowWithNumbers(cells, nil) }
+
+// RowWithNumbers is Row, followed by numbers that are already written out, each after a comma.
+func (s *Writer) RowWithNumbers(cells []any, numbers []byte) error {
 	if !s.begun {
 		s.begun = true
 		_, s.err = io.WriteString(s.w, byteOrderMark)
@@ -51,15 +64,20 @@ func (s *Writer) Row(cells ...any) error {
 	for _, value := range cells {
 		s.cells = append(s.cells, cell(value))
 	}
-	s.err = s.csv.Write(s.cells)
+	s.line.Reset()
+	_ = s.csv.Write(s.cells) // memory takes everything
+	s.csv.Flush()
+	s.line.Truncate(s.line.Len() - len(lineEnd))
+	s.line.Write(numbers)
+	s.line.WriteString(lineEnd)
+	_, s.err = s.out.Write(s.line.Bytes())
 	return s.err
 }
 
 // Flush writes what is buffered, and returns the first error.
 func (s *Writer) Flush() error {
 	if s.err == nil {
-		s.csv.Flush()
-		s.err = s.csv.Error()
+		s.err = s.out.Flush()
 	}
 	return s.err
 }
@@ -79,7 +97,11 @@ func cell(value any) string {
 			return ""
 		}
 		return number(*v, 64)
-	case int, int8, int16, int32, int64:
+	case int64:
+		return strconv.FormatInt(v, 10)
+	case int:
+		return strconv.Itoa(v)
+	case int8, int16, int32:
 		return fmt.Sprint(v)
 	case time.Time:
 		if v.IsZero() {
@@ -98,7 +120,7 @@ func number(v float64, bits int) string {
 }
 
 func text(s string) string {
-	if strings.IndexAny(strings.TrimSpace(s), "=+-@＝＋－＠") == 0 {
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s)); strings.ContainsRune("=+-@＝＋－＠", first) {
 		return "'" + s
 	}
 	return s
