@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"strconv"
@@ -52,6 +51,9 @@ type listing struct {
 	json  *json.Encoder
 	sheet *sheet.Writer
 	table *tabwriter.Writer
+	// These are reused from row to row.
+	text   []byte
+	values []any
 }
 
 // list refuses a question that has a mistake, or else answers with what produce adds.
@@ -101,10 +103,22 @@ func (l *listing) note(format string, args ...any) {
 func adder[T any](l *listing, cells func(T) []cell) func(T) error {
 	return func(line T) error {
 		if l.lines++; l.format == "json" {
-			return l.json.Encode(line)
+			return l.object(line)
 		}
 		return l.row(cells(line))
 	}
+}
+
+func (l *listing) object(line any) (err error) {
+	window, isLong := line.(query.Window)
+	if !isLong {
+		return l.json.Encode(line)
+	}
+	if l.text, err = window.AppendJSON(l.text[:0]); err == nil {
+		l.text = append(l.text, '\n')
+		_, err = l.out.Write(l.text)
+	}
+	return err
 }
 
 // addAll adds the lines that a call has returned, unless it has failed.
@@ -117,28 +131,54 @@ func addAll[T any](l *listing, lines []T, err error, cells func(T) []cell) error
 }
 
 func (l *listing) row(cells []cell) error {
-	var heading, values []any
+	l.rows++
+	if l.values = l.values[:0]; l.format == "csv" {
+		return l.sheetRow(cells)
+	}
+	return l.tableRow(cells)
+}
+
+func (l *listing) sheetRow(cells []cell) error {
+	var heading []any
 	for _, c := range cells {
-		if t, isTime := c.value.(time.Time); isTime && l.format == "csv" && c.name != "" {
-			heading, values = append(heading, c.name, c.name+"_utc_offset_h"), append(values, t, offsetHours(t))
-		} else if l.format == "csv" && c.name != "" {
-			heading, values = append(heading, c.name), append(values, sheetValue(c.value))
-		} else if l.format == "table" && c.title != "" {
-			heading, values = append(heading, c.title), append(values, c.value)
+		if c.name == "" {
+			continue
 		}
-	}
-	if l.rows++; l.format == "csv" {
+		t, isTime := c.value.(time.Time)
+		if l.values = append(l.values, sheetValue(c.value)); isTime {
+			l.values = append(l.values, offsetHours(t))
+		}
 		if l.rows == 1 {
-			_ = l.sheet.Row(heading...) // the next row repeats its error
+			if heading = append(heading, c.name); isTime {
+				heading = append(heading, c.name+"_utc_offset_h")
+			}
 		}
-		return l.sheet.Row(values...)
 	}
+	if l.rows == 1 {
+		_ = l.sheet.Row(heading...) // the next row repeats its error
+	}
+	return l.sheet.Row(l.values...)
+}
+
+func (l *listing) tableRow(cells []cell) error {
 	if l.rows%tablePageRows == 1 {
-		if err := errors.Join(l.table.Flush(), writeTableRow(l.table, heading)); err != nil {
+		if err := errors.Join(l.table.Flush(), l.tableLine(cells, func(c cell) any { return c.title })); err != nil {
 			return err
 		}
 	}
-	return writeTableRow(l.table, values)
+	return l.tableLine(cells, func(c cell) any { return c.value })
+}
+
+func (l *listing) tableLine(cells []cell, show func(cell) any) error {
+	l.text = l.text[:0]
+	for _, c := range cells {
+		if c.title != "" {
+			l.text = append(append(l.text, forPeople(show(c))...), '\t')
+		}
+	}
+	l.text[len(l.text)-1] = '\n'
+	_, err := l.table.Write(l.text)
+	return err
 }
 
 // offsetHours tells apart the two hours of a night in which clocks go back.
@@ -160,15 +200,6 @@ func sheetValue(value any) any {
 		return float64(v)
 	}
 	return value
-}
-
-func writeTableRow(w io.Writer, values []any) error {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = forPeople(value)
-	}
-	_, err := io.WriteString(w, strings.Join(texts, "\t")+"\n")
-	return err
 }
 
 func forPeople(value any) string {

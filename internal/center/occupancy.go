@@ -46,25 +46,25 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 	}
 	return list(w, r, q, whenEmpty, func(l *listing) error {
 		var curves []curve
-		var heard []string
-		hasChannels := false
+		heard, curveOf := map[string]bool{}, map[string]int{}
+		if l.format == "png" || l.format != "json" && !channels {
+			asked.Detail = query.NoChannels
+		}
 		add := adder(l, func(w query.Window) []cell { return windowCells(w, asked.By == query.Day || asked.By == query.All) })
 		outcome, err := query.New(c.archive).Occupancy(r.Context(), asked, func(w query.Window) error {
-			hasChannels = hasChannels || len(w.Channels) > 0
-			if !slices.Contains(heard, w.Station) {
-				heard = append(heard, w.Station)
-			}
-			at := slices.IndexFunc(curves, func(c curve) bool { return c.key == w.Series })
-			if at < 0 && len(curves) < maxCurves {
+			heard[w.Station] = true
+			at, drawn := curveOf[w.Series]
+			if !drawn && len(curves) < maxCurves {
 				name := fmt.Sprintf("%s, %s to %s", strings.TrimSpace(heardBy(w)+" "+w.Task), forPeople(hertz(w.StartHz)), forPeople(hertz(w.StopHz)))
 				at, curves = len(curves), append(curves, curve{key: w.Series, Series: plot.Series{Name: name + ", " + w.ThresholdRule}})
+				curveOf[w.Series], drawn = at, true
 			}
-			if at >= 0 {
+			if drawn {
 				curves[at].samples, curves[at].unsure = curves[at].samples+w.Samples, curves[at].unsure+w.Unsure
 			}
 			switch {
 			case l.format == "png":
-				if l.lines++; l.lines > maxChartWindows || at < 0 {
+				if l.lines++; l.lines > maxChartWindows || !drawn {
 					return query.Mistake("there are too many windows for a chart; use hours or days, or a shorter period")
 				}
 				curves[at].extend(w)
@@ -77,7 +77,7 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 		switch {
 		case err != nil:
 			return err
-		case heard != nil && !hasChannels:
+		case len(heard) > 0 && !outcome.HasChannels:
 			l.note("No channel of the plan lies among these frequencies; the band's figure is that of the bins.")
 		case l.lines == 0 && outcome.OutOfRange:
 			whenEmpty = "There are figures, but none for those frequencies. A number with no unit is in Hz."
@@ -86,7 +86,7 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 		if outcome.Unlike {
 			l.note("Some stations differ in frequencies, settings, unit, threshold or plan, and are not in one mean.")
 		}
-		if silent := slices.DeleteFunc(slices.Clone(asked.Stations), func(s string) bool { return slices.Contains(heard, s) }); l.lines > 0 && len(silent) > 0 {
+		if silent := slices.DeleteFunc(slices.Clone(asked.Stations), func(s string) bool { return heard[s] }); l.lines > 0 && len(silent) > 0 {
 			l.note("Nothing matches for %d of the stations: %.200s.", len(silent), strings.Join(silent, ", "))
 		}
 		switch {

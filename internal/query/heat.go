@@ -2,6 +2,8 @@ package query
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -31,6 +33,8 @@ type Heat struct {
 
 // HeatSeries is the periods that were measured with the same settings, oldest first.
 type HeatSeries struct {
+	// ID stays the same whatever times and frequencies are asked for.
+	ID      string       `json:"id"`
 	Windows []HeatWindow `json:"windows"`
 }
 
@@ -71,7 +75,7 @@ func (h *Heat) span(s Selection, length time.Duration) int {
 func (e Engine) paint(ctx context.Context, h *Heat, s Selection, columns int, whole []frame.Segment) (wider []frame.Segment, err error) {
 	known, windows, values, cut := map[string][]grid.Stretch{}, map[string][]HeatWindow{}, []int16{}, false
 	h.Values, h.Series = nil, []HeatSeries{}
-	_, err = e.Occupancy(ctx, OccupancyQuery{Selection: s, By: h.By, countsOnly: true}, func(w Window) error {
+	_, err = e.Occupancy(ctx, OccupancyQuery{Selection: s, By: h.By, Detail: OccupancyOfChannels}, func(w Window) error {
 		if windows[w.Series] = append(windows[w.Series], HeatWindow{w.From, w.To, w.Band}); len(w.Channels) == 0 {
 			return nil
 		}
@@ -101,7 +105,7 @@ func (e Engine) paint(ctx context.Context, h *Heat, s Selection, columns int, wh
 		return nil
 	})
 	for _, key := range slices.Sorted(maps.Keys(windows)) {
-		h.Series = append(h.Series, HeatSeries{windows[key]})
+		h.Series = append(h.Series, HeatSeries{fmt.Sprintf("%.4x", sha256.Sum256([]byte(key))), windows[key]})
 	}
 	if !cut {
 		return nil, err

@@ -24,9 +24,19 @@ type OccupancyQuery struct {
 	By Period
 	// Recompute, if set, counts the retained sweeps anew, in place of the stations' statistics.
 	Recompute *Recompute
-	// countsOnly gives a channel only its frequency and occupancy, since the levels take most of the time.
-	countsOnly bool
+	Detail    Detail
 }
+
+// Detail is how much a window says of its channels. Less is much quicker.
+type Detail int
+
+// The details.
+const (
+	AllOfChannels Detail = iota
+	// OccupancyOfChannels gives a channel only its frequency and occupancy.
+	OccupancyOfChannels
+	NoChannels
+)
 
 // Outcome is what is known once all windows are out.
 type Outcome struct {
@@ -36,6 +46,8 @@ type Outcome struct {
 	Unlike bool
 	// OutOfRange says that there were figures for frequencies that were not asked for.
 	OutOfRange bool
+	// HasChannels says that some window had channels, whatever the Detail.
+	HasChannels bool
 }
 
 // occupancyRun is the state of one question.
@@ -45,7 +57,6 @@ type occupancyRun struct {
 	emit func(Window) error
 
 	sums           sums
-	groups         map[*series]string
 	from, to, last time.Time
 	// The busy hours of the open period, and of all.
 	hours, overall map[string]*hourFinder
@@ -55,12 +66,12 @@ type occupancyRun struct {
 // setting, and then the mean of each set of stations that measured alike.
 func (e Engine) Occupancy(ctx context.Context, q OccupancyQuery, emit func(Window) error) (Outcome, error) {
 	q.Selection = q.widened(stats.Window)
-	r := &occupancyRun{OccupancyQuery: q, emit: emit, groups: map[*series]string{}, hours: map[string]*hourFinder{}, overall: map[string]*hourFinder{}}
+	r := &occupancyRun{OccupancyQuery: q, emit: emit, hours: map[string]*hourFinder{}, overall: map[string]*hourFinder{}}
 	rows := e.frames(ctx, q.Selection, frame.TypeOccupancy)
 	if q.Recompute != nil {
 		rows = e.recomputed(ctx, q.Selection, *q.Recompute)
 	}
-	r.sums.countsOnly = q.countsOnly
+	r.sums.countsOnly = q.Detail != AllOfChannels
 	err := r.sums.read(rows, q.Selection, r.beginWindow, r.endWindow)
 	if err == nil {
 		err = r.endPeriod()
@@ -87,11 +98,11 @@ func (r *occupancyRun) endWindow(window time.Time, touched []*series) {
 	gains := map[string]map[string]stats.Count{}
 	for _, s := range touched {
 		if s.parts == nil {
-			r.groups[s] = r.groupOf(s, s.newPart(r.Selection))
+			s.group = r.groupOf(s, s.newPart(r.Selection))
 		}
 		gain := s.gain(s.parts[0])
 		r.follow(s.Key(), window, gain)
-		if group := r.groups[s]; group != "" && gain.Observed > 0 {
+		if group := s.group; group != "" && gain.Observed > 0 {
 			if gains[group] == nil {
 				gains[group] = map[string]stats.Count{}
 			}
@@ -156,10 +167,11 @@ func (r *occupancyRun) endPeriod() error {
 		if r.MinHz != 0 || r.MaxHz != 0 {
 			o = o.Narrow(r.MinHz, r.maxHz())
 		}
-		if err := r.send(windowOf(o, r.from, r.to), s.Key()); err != nil {
+		r.HasChannels = r.HasChannels || len(o.Channels) > 0
+		if err := r.send(windowOf(o, r.from, r.to, r.Detail), s.Key()); err != nil {
 			return err
 		}
-		group := r.groups[s]
+		group := s.group
 		if members[group] == nil {
 			order, members[group] = append(order, group), map[string][]*stats.Occupancy{}
 		}
@@ -172,8 +184,7 @@ func (r *occupancyRun) endPeriod() error {
 			}
 		}
 	}
-	r.sums = sums{countsOnly: r.countsOnly}
-	clear(r.groups)
+	r.sums.restart()
 	clear(r.hours)
 	return nil
 }
@@ -182,10 +193,13 @@ func (r *occupancyRun) endPeriod() error {
 func (r *occupancyRun) mean(members map[string][]*stats.Occupancy) Window {
 	var windows []*Window
 	for _, station := range slices.Sorted(maps.Keys(members)) {
-		w := windowOf(pooled(members[station]), r.from, r.to)
-		w.Observed = 0
-		for _, o := range members[station] { // two tasks at once observe no more time than one
-			w.Observed = max(w.Observed, observedShare(o.Band().ObservedMillis/int64(len(o.Bins)), r.from, r.to))
+		tasks := members[station]
+		w := windowOf(pooled(tasks), r.from, r.to, r.Detail)
+		if len(tasks) > 1 { // two tasks at once observe no more time than one
+			w.Observed = 0
+			for _, o := range tasks {
+				w.Observed = max(w.Observed, observedShare(o.Band().ObservedMillis/int64(len(o.Bins)), r.from, r.to))
+			}
 		}
 		windows = append(windows, &w)
 	}

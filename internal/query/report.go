@@ -46,6 +46,15 @@ type cell struct {
 	parts          []*part
 	hours          hourFinder
 	observedMillis int64
+	// The open window's gain, and the longest time that one series observed in it.
+	gain    stats.Count
+	longest int64
+}
+
+// membership is the part of a series that counts in a cell.
+type membership struct {
+	*cell
+	part *part
 }
 
 // Report emits a line for each station and band, or more where a band was measured in ways
@@ -72,7 +81,7 @@ func (e Engine) Report(ctx context.Context, s Selection, bands []config.Band, em
 // cells returns those of each band.
 func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([][]*cell, error) {
 	cells := make([][]*cell, len(bands))
-	held := 0
+	held, memberships := 0, map[*series][]membership{}
 	withinLimit := func(time.Time) error {
 		if held > maxBinsInBands {
 			return errTooManyBands
@@ -94,34 +103,35 @@ func (e Engine) cells(ctx context.Context, s Selection, bands []config.Band) ([]
 			}
 			c := cells[i][at]
 			c.series, c.parts = append(c.series, sum), append(c.parts, p)
+			memberships[sum] = append(memberships[sum], membership{c, p})
 		}
 	}
-	err := new(sums).read(e.frames(ctx, s, frame.TypeOccupancy), s, withinLimit, func(window time.Time, touched []*series) {
+	err := (&sums{countsOnly: true}).read(e.frames(ctx, s, frame.TypeOccupancy), s, withinLimit, func(window time.Time, touched []*series) {
 		for _, sum := range touched {
 			if sum.parts == nil {
 				enter(sum)
 			}
+			for _, m := range memberships[sum] {
+				gain := sum.gain(m.part)
+				m.gain.Add(gain)
+				// Tasks may have run at the same time, so only the longest is sure.
+				m.longest = max(m.longest, gain.ObservedMillis/int64(len(m.part.bins)))
+			}
 		}
-		for _, c := range slices.Concat(cells...) {
-			c.endWindow(window, touched)
+		for _, sum := range touched {
+			for _, m := range memberships[sum] {
+				m.endWindow(window)
+			}
 		}
 	})
 	return cells, cmp.Or(err, withinLimit(s.To))
 }
 
-func (c *cell) endWindow(window time.Time, touched []*series) {
-	var all stats.Count
-	var longest int64
-	for i, sum := range c.series {
-		if slices.Contains(touched, sum) {
-			gain := sum.gain(c.parts[i])
-			all.Add(gain)
-			// Tasks may have run at the same time, so only the longest is sure.
-			longest = max(longest, gain.ObservedMillis/int64(len(c.parts[i].bins)))
-		}
-	}
-	c.hours.add(window, all)
-	c.observedMillis += longest
+// endWindow does nothing when it is called again.
+func (c *cell) endWindow(window time.Time) {
+	c.hours.add(window, c.gain)
+	c.observedMillis += c.longest
+	c.gain, c.longest = stats.Count{}, 0
 }
 
 func (c *cell) line(s Selection, band config.Band) ReportLine {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"rfgate/internal/frame"
@@ -12,7 +13,10 @@ import (
 
 // sums adds up rows of occupancy, those that are not comparable apart.
 type sums struct {
-	series     map[string]*series
+	series map[string]*series
+	// spare are those of the period before, which the next is likely to need.
+	spare      map[string]*series
+	touched    []*series
 	figures    int
 	countsOnly bool
 }
@@ -24,6 +28,8 @@ type series struct {
 	touched bool
 	// parts are the ranges that a question follows from window to window.
 	parts []*part
+	// group is equal for series that may be averaged across stations.
+	group string
 }
 
 // part is the bins of a series that lie in a range.
@@ -65,12 +71,15 @@ func (s *sums) add(f frame.Frame) error {
 	}
 	sum, known := s.series[key]
 	if !known {
-		sum = &series{Occupancy: stats.Occupancy{CountsOnly: s.countsOnly}}
+		sum = s.empty(key)
 	}
 	if err := sum.AddFrame(f); err != nil {
 		return unreadable(f, err)
 	}
-	if sum.touched = true; known {
+	if !sum.touched {
+		sum.touched, s.touched = true, append(s.touched, sum)
+	}
+	if known {
 		return nil
 	}
 	if s.series == nil {
@@ -86,23 +95,39 @@ func (s *sums) add(f frame.Frame) error {
 	return nil
 }
 
-// sorted is by station, and then by task.
-func (s *sums) sorted() (list []*series) {
-	for _, key := range slices.Sorted(maps.Keys(s.series)) {
-		list = append(list, s.series[key])
+func (s *sums) empty(key string) *series {
+	sum := s.spare[key]
+	if sum == nil {
+		if s.figures > maxFiguresInHand/2 { // the spares must not double the memory
+			s.spare = nil
+		}
+		return &series{Occupancy: stats.Occupancy{CountsOnly: s.countsOnly}}
 	}
-	return list
+	sum.Reset()
+	for _, p := range sum.parts {
+		p.counted = stats.Count{}
+	}
+	return sum
 }
+
+// restart begins another period.
+func (s *sums) restart() { *s = sums{spare: s.series, countsOnly: s.countsOnly} }
+
+// byKey is by station, and then by task.
+func byKey(a, b *series) int { return strings.Compare(a.Key(), b.Key()) }
+
+func (s *sums) sorted() []*series { return slices.SortedFunc(maps.Values(s.series), byKey) }
 
 // read adds rows. It calls begin before a window's first row, and end, with the series that gained, after its last.
 func (s *sums) read(rows iter.Seq2[frame.Frame, error], in Selection, begin func(time.Time) error, end func(time.Time, []*series)) error {
 	var open time.Time
 	finish := func() {
-		touched := slices.DeleteFunc(s.sorted(), func(sum *series) bool { return !sum.touched })
-		for _, sum := range touched {
+		slices.SortFunc(s.touched, byKey)
+		for _, sum := range s.touched {
 			sum.touched = false
 		}
-		end(open, touched)
+		end(open, s.touched)
+		s.touched = s.touched[:0]
 	}
 	err := each(rows, func(f frame.Frame) error {
 		if window := in.at(f.UnixMilli).Truncate(stats.Window); !window.Equal(open) {

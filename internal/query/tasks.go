@@ -32,9 +32,11 @@ type Task struct {
 // Tasks lists, by name, those of one station that have statistics in the selection or are among its latest frames.
 func (e Engine) Tasks(ctx context.Context, s Selection) ([]Task, error) {
 	tasks := map[string]Task{}
-	for dataType, lookBack := range map[frame.DataType]time.Duration{frame.TypeOccupancy: tasksLookBack, frame.TypeData: stats.Window + holdDelay} {
+	for dataType, lookBack := range map[frame.DataType]time.Duration{
+		frame.TypeOccupancy: tasksLookBack, frame.TypeData: stats.Window + holdDelay, frame.TypeMaxHold: stats.Window + holdDelay,
+	} {
 		q := archive.Query{Station: s.Stations[0], Types: []frame.DataType{dataType}, From: s.From, To: s.To}
-		if q.From.IsZero() || dataType == frame.TypeData {
+		if q.From.IsZero() || dataType != frame.TypeOccupancy {
 			last, err := e.archive.LastMinute(ctx, q.Station, dataType, s.To)
 			if err != nil {
 				return nil, err
@@ -45,7 +47,7 @@ func (e Engine) Tasks(ctx context.Context, s Selection) ([]Task, error) {
 		}
 		err := each(e.archive.LastOfEachTask(ctx, q), func(f frame.Frame) error {
 			t := taskOf(f)
-			if span, err := stats.SpanOf(f); dataType == frame.TypeOccupancy && err == nil {
+			if span, err := stats.SpanOf(f); dataType != frame.TypeData && err == nil {
 				t.Last = time.UnixMilli(span.Last)
 			}
 			if t.Last = s.local(t.Last); f.Meta.Settings.Channel == "" && !t.Last.Before(tasks[t.Task].Last) {

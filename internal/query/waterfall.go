@@ -69,14 +69,20 @@ type painter struct {
 	within  Selection
 	columns int
 	known   map[*frame.Meta][]grid.Stretch
+	// whole, if set, is laid out in place of the first sweep's axis.
+	whole  []frame.Segment
+	survey survey
 }
 
 // place returns where a sweep falls, and false if it does not belong.
 func (p *painter) place(s sweep) ([]grid.Stretch, bool) {
 	if p.Values == nil {
-		p.Unit = stats.LevelUnit(s.meta)
-		p.LayOut(grid.AxisOf(&s.meta.Settings), p.within.MinHz, p.within.MaxHz, p.columns)
+		if p.whole == nil {
+			p.Unit, p.whole = stats.LevelUnit(s.meta), grid.AxisOf(&s.meta.Settings)
+		}
+		p.LayOut(p.whole, p.within.MinHz, p.within.MaxHz, p.columns)
 	}
+	p.survey.note(s)
 	where, known := p.known[s.meta]
 	if !known {
 		if stats.LevelUnit(s.meta) != p.Unit {
@@ -141,11 +147,19 @@ func (p *pass) join() {
 	}
 }
 
-// Waterfall draws one task of one station. The selection needs both times.
+// Waterfall draws one task of one station, in its latest unit. The selection needs both times.
 func (e Engine) Waterfall(ctx context.Context, s Selection, size Size) (w Waterfall, err error) {
 	w.Grid = Grid{From: s.From, To: s.To, Rows: size.Rows}
 	p := &painter{Grid: &w.Grid, within: s, columns: size.Columns}
-	raw, holds := &pass{painter: p}, &pass{painter: p}
+	if err = e.draw(ctx, &w, p); err == nil && p.survey.differsFrom(p.Unit, p.whole) { // rare, so it is not worth keeping every sweep for
+		w = Waterfall{Grid: Grid{From: s.From, To: s.To, Rows: size.Rows, Unit: p.survey.unit}}
+		err = e.draw(ctx, &w, &painter{Grid: &w.Grid, within: s, columns: size.Columns, whole: p.survey.axis()})
+	}
+	return w, err
+}
+
+func (e Engine) draw(ctx context.Context, w *Waterfall, p *painter) error {
+	s, raw, holds := p.within, &pass{painter: p}, &pass{painter: p}
 	useRaw, err := e.rawIsFew(ctx, s)
 	drawn := map[int64]bool{} // minutes
 	if err == nil && useRaw {
@@ -153,6 +167,12 @@ func (e Engine) Waterfall(ctx context.Context, s Selection, size Size) (w Waterf
 			raw.paint(one)
 			drawn[one.first/time.Minute.Milliseconds()] = true
 		})
+	}
+	// Where the range cuts a minute between its sweeps, the max-hold would show what happened outside.
+	for _, edge := range []time.Time{s.From, s.To.Add(-time.Millisecond)} {
+		if minute := edge.UnixMilli() / time.Minute.Milliseconds(); err == nil && useRaw && !drawn[minute] {
+			drawn[minute], err = e.hasSweeps(ctx, s, edge.Truncate(time.Minute))
+		}
 	}
 	if err == nil { // also where raw sweeps have expired, are still queued, or never leave the station
 		err = e.sweeps(ctx, s, frame.TypeMaxHold, func(one sweep) {
@@ -167,7 +187,17 @@ func (e Engine) Waterfall(ctx context.Context, s Selection, size Size) (w Waterf
 	}
 	raw.join()
 	holds.join()
-	return w, err
+	return err
+}
+
+func (e Engine) hasSweeps(ctx context.Context, s Selection, minute time.Time) (found bool, _ error) {
+	s.From, s.To = minute, minute.Add(time.Minute)
+	for f, err := range e.frames(ctx, s, frame.TypeData) {
+		if err != nil || f.Meta.Settings.Channel == "" {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 func (e Engine) rawIsFew(ctx context.Context, s Selection) (bool, error) {

@@ -66,6 +66,7 @@ func TestWaterfallKeepsABurstAndShowsAGap(t *testing.T) {
 		"with no raw sweeps":        {false, 0, 5 * time.Minute, 0, 0, query.Size{Rows: 5, Columns: 4}, ".... ...# ---- .... ----"},
 		"a column for each bin":     {true, time.Minute, time.Minute, 88e6 + 776*binHz, 88e6 + 778*binHz, query.Size{Rows: 3, Columns: 99}, ".#. ... ..."},
 		"rows finer than sweeps":    {true, 80 * time.Second, 110 * time.Second, 0, 0, query.Size{Rows: 22, Columns: 1}, ". . . . . . . - - - - - - - - - - - - - . -"},
+		"between two sweeps":        {true, 72 * time.Second, 5 * time.Second, 0, 0, query.Size{Rows: 1, Columns: 4}, ""},
 		"frequencies never swept":   {true, 0, time.Minute, 1e9, 2e9, query.Size{Rows: 1, Columns: 2}, "--"},
 		"times with nothing at all": {true, time.Hour, time.Hour, 0, 0, query.Size{Rows: 2, Columns: 2}, ""},
 	} {
@@ -116,5 +117,60 @@ func TestBearingsOfTheChosenBins(t *testing.T) {
 	b, err := engine.Bearings(t.Context(), query.Selection{Stations: []string{"s"}, Task: "df", MinHz: 110})
 	if want := [360]int64{0: 1, 90: 1}; err != nil || b.Counts != want || b.Latest != 359.7 {
 		t.Errorf("got %v and %v", b, err)
+	}
+}
+
+func TestWaterfallFollowsAChangeOfSettings(t *testing.T) {
+	scan := func(unit frame.Unit, points int) frame.Settings {
+		return frame.Settings{Unit: unit, Points: points, StartHz: 88e6, StepHz: 25e3}
+	}
+	for name, test := range map[string]struct {
+		first, then frame.Settings
+		want        string
+	}{
+		"wider":        {scan(frame.DBMicrovolt, 2), scan(frame.DBMicrovolt, 4), "dBuV 0 .#-- ...#"},
+		"narrower":     {scan(frame.DBMicrovolt, 4), scan(frame.DBMicrovolt, 2), "dBuV 0 ...# .#--"},
+		"another unit": {scan(frame.DBMicrovolt, 2), scan(frame.DBMilliwatt, 3), "dBm 1 --- ..#"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			engine := picturing(t, storetest.Embedded(t), true, []frame.Frame{busyAtTheTop(t, test.first, 0), busyAtTheTop(t, test.then, time.Minute)})
+			s := query.Selection{Stations: []string{"s"}, Task: "fm", From: pictureStart, To: pictureStart.Add(2 * time.Minute)}
+			w, err := engine.Waterfall(t.Context(), s, query.Size{Rows: 2, Columns: 99})
+			if got := fmt.Sprint(w.Unit, " ", w.OtherUnit, " ", sketch(w.Grid)); err != nil || got != test.want {
+				t.Errorf("got %q and %v, want %q", got, err, test.want)
+			}
+		})
+	}
+}
+
+func busyAtTheTop(t *testing.T, settings frame.Settings, after time.Duration) frame.Frame {
+	meta, err := frame.NewMeta(frame.Summary{Station: "s", Task: "fm", Function: frame.FrequencyScan}, settings)
+	testkit.Must(t, err)
+	data, err := (&frame.Content{Levels: append(slices.Repeat([]int16{1000}, settings.Points-1), 4000)}).Append(nil, &settings)
+	testkit.Must(t, err)
+	return frame.Frame{ID: frame.ID{Origin: frame.NewOrigin()}, UnixMilli: pictureStart.Add(after).UnixMilli(), Meta: meta, Data: data}
+}
+
+func TestAListedFrequencyDoesNotHideItsNeighbour(t *testing.T) {
+	listed := frame.Settings{Unit: frame.DBMicrovolt, Points: 2, FrequenciesHz: []float64{100_499_200, 100_501_200}}
+	s := query.Selection{Stations: []string{"s"}, Task: "fm", From: pictureStart, To: pictureStart.Add(time.Minute), MinHz: 100e6, MaxHz: 101e6}
+	w, err := picturing(t, storetest.Embedded(t), true, []frame.Frame{busyAtTheTop(t, listed, 0)}).Waterfall(t.Context(), s, query.Size{Rows: 1, Columns: 1000})
+	if got := strings.Trim(sketch(w.Grid), "-"); err != nil || got != "......######" || !slices.Equal(w.ListedHz, listed.FrequenciesHz) {
+		t.Errorf("got %q at %v, and %v", got, w.ListedHz, err)
+	}
+}
+
+func TestATaskIsFoundByItsFirstMaxHold(t *testing.T) {
+	var holds []frame.Frame
+	counter := stats.NewCounter(func(frame.Summary) stats.Options { return querytest.Fixed }, func(f frame.Frame) { holds = append(holds, f) })
+	for _, f := range (querytest.Run{Station: "s", Task: "fm", From: pictureStart, For: 90 * time.Second, Every: 10 * time.Second, Bins: 3, Busy: querytest.Always(1)}).Sweeps(t) {
+		testkit.Must(t, counter.Add(f))
+	}
+	stored := archive.New(storetest.Embedded(t))
+	_, err := stored.Write(t.Context(), holds)
+	testkit.Must(t, err)
+	tasks, err := query.New(stored).Tasks(t.Context(), query.Selection{Stations: []string{"s"}})
+	if err != nil || len(tasks) != 1 || !tasks[0].Last.Equal(pictureStart.Add(50*time.Second)) {
+		t.Errorf("got %v and %v", tasks, err)
 	}
 }

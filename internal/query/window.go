@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"slices"
@@ -56,10 +57,20 @@ type Channel struct {
 type Channels []Channel
 
 // MarshalJSON implements json.Marshaler.
-func (channels Channels) MarshalJSON() ([]byte, error) {
-	const usualBytes = 150
-	text := append(make([]byte, 0, 2+usualBytes*len(channels)), '[')
-	for i, c := range channels {
+func (channels Channels) MarshalJSON() ([]byte, error) { return channels.append(nil), nil }
+
+// AppendJSON appends what json.Marshal gives, without its parsing of the channels' text.
+func (w Window) AppendJSON(dst []byte) ([]byte, error) {
+	channels := w.Channels
+	w.Channels = nil
+	head, err := json.Marshal(w)
+	return append(channels.append(append(dst, bytes.TrimSuffix(head, []byte("[]}"))...)), '}'), err
+}
+
+func (channels Channels) append(text []byte) []byte {
+	text = append(text, '[')
+	for i := range channels {
+		c := &channels[i]
 		if i > 0 {
 			text = append(text, ',')
 		}
@@ -76,7 +87,7 @@ func (channels Channels) MarshalJSON() ([]byte, error) {
 		text = strconv.AppendInt(append(text, `,"samples":`...), c.Samples, 10)
 		text = append(strconv.AppendInt(append(text, `,"unsure":`...), c.Unsure, 10), '}')
 	}
-	return append(text, ']'), nil
+	return append(text, ']')
 }
 
 func channelOf(f stats.Figure) Channel {
@@ -85,13 +96,13 @@ func channelOf(f stats.Figure) Channel {
 }
 
 // windowOf takes a sum that has bins.
-func windowOf(o *stats.Occupancy, from, to time.Time) Window {
+func windowOf(o *stats.Occupancy, from, to time.Time, detail Detail) Window {
 	band := o.Band()
 	w := Window{
 		From: from, To: to, Station: o.Meta.Summary.Station, Task: o.Meta.Summary.Task, Sweeps: o.Sweeps,
 		Band: share(band.Occupancy()), Interval: interval(band.Occupancy(), min(o.Sweeps, band.Observed)),
 		Observed: observedShare(band.ObservedMillis/int64(len(o.Bins)), from, to), Samples: band.Observed, Unsure: band.Unsure,
-		StartHz: math.Inf(1), Rule: ruleOf(o.Meta, o.Threshold, band), Channels: make(Channels, len(o.Channels)),
+		StartHz: math.Inf(1), Rule: ruleOf(o.Meta, o.Threshold, band),
 	}
 	if w.noteClock(o.Clock, true); !o.PerBin {
 		w.Plan, w.ChannelRule = o.Plan, o.Rule.String()
@@ -101,8 +112,11 @@ func windowOf(o *stats.Occupancy, from, to time.Time) Window {
 			w.StartHz, w.StopHz = min(w.StartHz, hz), max(w.StopHz, hz)
 		}
 	}
-	for i := range o.Channels {
-		if f := &o.Channels[i]; o.CountsOnly {
+	if detail != NoChannels {
+		w.Channels = make(Channels, len(o.Channels))
+	}
+	for i := range w.Channels {
+		if f := &o.Channels[i]; detail == OccupancyOfChannels {
 			w.Channels[i].FrequencyHz, w.Channels[i].Occupancy = f.FrequencyHz, share(f.Occupancy())
 		} else {
 			w.Channels[i] = channelOf(*f)

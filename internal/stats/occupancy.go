@@ -167,6 +167,21 @@ func (o *Occupancy) AddFrame(f frame.Frame) error {
 	return nil
 }
 
+// Reset empties a sum but keeps its Key, bins and channels, which spares building them for the next period.
+func (o *Occupancy) Reset() {
+	o.Span, o.ObservedMillis = Span{}, 0
+	if resetFigures(o.Bins); !o.PerBin {
+		resetFigures(o.Channels)
+	}
+}
+
+func resetFigures(figures []Figure) {
+	for i := range figures {
+		f := &figures[i]
+		f.Count, f.levelSum, f.thresholdSum, f.low, f.high, f.hasLevels = Count{}, 0, 0, 0, 0, false
+	}
+}
+
 func (o *Occupancy) setFigures(bins, channels []Figure) {
 	if o.Bins, o.Channels = bins, channels; o.PerBin {
 		o.Channels = bins
@@ -205,16 +220,26 @@ func (o *Occupancy) Narrow(fromHz, toHz float64) *Occupancy {
 	narrowed := *o
 	var kept []byte
 	within := func(figures []Figure) (inside []Figure) {
-		flags := make([]int64, len(figures))
-		for i, f := range figures {
-			if f.FrequencyHz >= fromHz && f.FrequencyHz <= toHz {
-				inside, flags[i] = append(inside, f), 1
+		flags, count := make([]int64, len(figures)), 0
+		for i := range figures {
+			if hz := figures[i].FrequencyHz; hz >= fromHz && hz <= toHz {
+				flags[i], count = 1, count+1
+			}
+		}
+		inside = slices.Grow(inside, count)
+		for i, flag := range flags {
+			if flag == 1 {
+				inside = append(inside, figures[i])
 			}
 		}
 		kept = appendColumn(kept, flags)
 		return inside
 	}
-	narrowed.setFigures(within(o.Bins), within(o.Channels))
+	if narrowed.Bins = within(o.Bins); o.PerBin {
+		narrowed.Channels = narrowed.Bins
+	} else {
+		narrowed.Channels = within(o.Channels)
+	}
 	if len(narrowed.Bins) < len(o.Bins) || len(narrowed.Channels) < len(o.Channels) {
 		narrowed.key = "\x00" + string(appendSized(nil, kept)) + o.key
 	}
@@ -232,46 +257,4 @@ func pool(figures []Figure) (sum Figure) {
 		sum.Add(figures[i])
 	}
 	return sum
-}
-
-// Watched is a window's history of the watched frequencies.
-type Watched struct {
-	Span
-	Threshold Threshold
-	Channels  []Channel
-	// Minutes are those in which there were sweeps.
-	Minutes []WatchedMinute
-}
-
-// WatchedMinute has a figure for each watched channel.
-type WatchedMinute struct {
-	UnixMilli int64
-	Figures   []Figure
-}
-
-// DecodeWatched reads a frame of frame.TypeWatched.
-func DecodeWatched(f frame.Frame) (*Watched, error) {
-	span, r := openRow(f, frame.TypeWatched)
-	method, channels, err := readMethod(r.sized())
-	r.require(err == nil && len(channels) <= MaxWatched)
-	w := &Watched{Span: span, Threshold: method.Threshold, Channels: channels}
-	var t table
-	for len(r.rest) > 0 {
-		minute := WatchedMinute{f.UnixMilli + r.number(int64(windowMinutes-1))*minuteMillis, figuresOf(channels)}
-		r.require(len(w.Minutes) < windowMinutes)
-		if t.read(r, len(channels), true, false); r.err == nil {
-			t.addTo(minute.Figures)
-			w.Minutes = append(w.Minutes, minute)
-		}
-	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	return w, nil
-}
-
-// DecodeMaxHold returns the sweeps behind a frame of frame.TypeMaxHold. Its levels are in frame.Content.
-func DecodeMaxHold(f frame.Frame) (Span, error) {
-	span, r := openRow(f, frame.TypeMaxHold)
-	return span, r.err
 }
