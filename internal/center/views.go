@@ -1,11 +1,14 @@
 package center
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/klauspost/compress/gzhttp"
 
 	"rfgate/internal/api"
 	"rfgate/internal/query"
@@ -55,7 +58,12 @@ func (c *Center) picture(needsTimes bool, draw func(*http.Request, query.Selecti
 		} else if err != nil {
 			return nil, api.Errorf(http.StatusServiceUnavailable, "the center cannot read its store: %v", err)
 		}
-		return reply, nil
+		// A picture is megabytes, and a browser may be on a slow link.
+		gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(reply) // the client will ask again
+		})).ServeHTTP(w, r)
+		return nil, nil
 	})
 }
 

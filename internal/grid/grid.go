@@ -2,8 +2,8 @@
 package grid
 
 import (
+	"encoding/base64"
 	"encoding/binary"
-	"encoding/json"
 	"math"
 	"slices"
 	"time"
@@ -34,20 +34,19 @@ type Grid struct {
 	Unit    frame.Unit `json:"unit"`
 	// Values are hundredths, or levels.Missing, row after row. There are none if nothing matches.
 	Values Hundredths `json:"values"`
-	// OtherUnit counts what was left out, since its levels are in another unit than the first.
+	// OtherUnit counts what was left out, since its levels are in another unit.
 	OtherUnit int `json:"other_unit,omitempty"`
+	// ListedHz is set if the axis is a list of frequencies, which are drawn wider than they are.
+	ListedHz []float64 `json:"listed_hz,omitempty"`
 }
 
 // Hundredths are little-endian int16 in base 64, a third of the size of numbers in JSON.
 type Hundredths []int16
 
-// MarshalJSON implements json.Marshaler.
-func (h Hundredths) MarshalJSON() ([]byte, error) {
-	bytes, err := binary.Append([]byte{}, binary.LittleEndian, []int16(h))
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(bytes)
+// MarshalText implements encoding.TextMarshaler, whose text encoding/json need not parse again.
+func (h Hundredths) MarshalText() ([]byte, error) {
+	bytes, err := binary.Append(nil, binary.LittleEndian, []int16(h))
+	return base64.StdEncoding.AppendEncode(nil, bytes), err
 }
 
 // Row shares the memory of Values.
@@ -60,7 +59,10 @@ func (g *Grid) LayOut(axis []frame.Segment, minHz, maxHz float64, columns int) {
 		low, high = min(low, segment.StartHz, segment.StopHz()), max(high, segment.StartHz, segment.StopHz())
 		margin = max(margin, math.Abs(segment.StepHz)/2)
 	}
-	if margin == 0 {
+	if g.ListedHz = nil; margin == 0 {
+		for _, listed := range axis {
+			g.ListedHz = append(g.ListedHz, listed.StartHz)
+		}
 		margin = max((high-low)*listedShare, leastWidthHz/2)
 	}
 	g.MinHz, g.MaxHz, g.Columns = low-margin, high+margin, columns
@@ -90,15 +92,18 @@ type Stretch struct{ fromBin, toBin, fromColumn, toColumn int }
 // Stretches says where an axis falls. Each bin within the range gets a column at least.
 func (g *Grid) Stretches(axis []frame.Segment) (all []Stretch) {
 	columnHz, bin := (g.MaxHz-g.MinHz)/float64(g.Columns), 0
-	for _, segment := range axis {
-		half := math.Abs(segment.StepHz) / columnHz / 2
-		if half == 0 {
-			half = listedShare * float64(g.Columns) / 2
+	for i, segment := range axis {
+		below := math.Abs(segment.StepHz) / columnHz / 2
+		above := below
+		if segment.StepHz == 0 {
+			below, above = g.roomOfListed(axis, i)
 		}
 		for n := range segment.Points {
 			centre := (segment.StartHz + float64(n)*segment.StepHz - g.MinHz) / columnHz
-			from, to := math.Round(centre-half), math.Round(centre+half)
-			if to <= from {
+			from, to := math.Round(centre-below), math.Round(centre+above)
+			if segment.StepHz == 0 {
+				from, to = min(from, math.Floor(centre)), max(to, math.Floor(centre)+1)
+			} else if to <= from {
 				from, to = math.Floor(centre), math.Floor(centre)+1
 			}
 			if from, to = max(from, 0), min(to, float64(g.Columns)); from < to {
@@ -112,6 +117,19 @@ func (g *Grid) Stretches(axis []frame.Segment) (all []Stretch) {
 		bin += segment.Points
 	}
 	return all
+}
+
+// roomOfListed is in columns. It ends halfway to a neighbour, whose level would else be hidden.
+func (g *Grid) roomOfListed(axis []frame.Segment, i int) (below, above float64) {
+	width := g.MaxHz - g.MinHz
+	below, above = listedShare*width, listedShare*width
+	if i > 0 {
+		below = min(below, math.Abs(axis[i].StartHz-axis[i-1].StopHz()))
+	}
+	if i+1 < len(axis) {
+		above = min(above, math.Abs(axis[i+1].StartHz-axis[i].StartHz))
+	}
+	return below / 2 / width * float64(g.Columns), above / 2 / width * float64(g.Columns)
 }
 
 // Raise lifts a row to some values. It relies on levels.Missing being below every value.
