@@ -1,7 +1,6 @@
 package recount
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -65,8 +64,16 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 	q.Types, q.From = nil, day.Start.Add(-stats.Window)
 	counter := stats.NewCounter(func(frame.Summary) stats.Options { return stats.Options{} }, d.take)
 	var uncountable error
-	whole := &wholeSweeps{use: func(f frame.Frame) error {
-		if err := counter.Add(f); err != nil {
+	whole := &wholeSweeps{}
+	read := func(ctx context.Context, use func(frame.Frame) error) error {
+		whole.use = use
+		if err := r.eachImported(ctx, q, whole.add); err != nil {
+			return err
+		}
+		return whole.flush()
+	}
+	count := func(f frame.Frame, levels []int16) error {
+		if err := counter.AddKnown(f, levels); err != nil {
 			uncountable = err
 		}
 		if _, matters := d.stored[f.UnixMilli]; matters {
@@ -76,8 +83,8 @@ func (r *Recounter) countDay(ctx context.Context, day archive.Day, now time.Time
 			return flush()
 		}
 		return nil
-	}}
-	if err := cmp.Or(r.eachImported(ctx, q, whole.add), whole.flush()); err != nil {
+	}
+	if err := decodeAhead(ctx, read, count); err != nil {
 		return err
 	}
 	if uncountable != nil {
