@@ -19,6 +19,8 @@ const (
 	MaxLineBytes = 64 << 20
 	// readBytes are asked of the file at once.
 	readBytes = 64 << 10
+	// chunkBytes are as many as the decoder gives at once.
+	chunkBytes = 4096
 )
 
 // Lines yields the lines that hold anything. It never reads on while it has a whole line.
@@ -40,8 +42,10 @@ type Lines struct {
 
 // NewLines reads UTF-8, or UTF-16 that has a byte order mark.
 func NewLines(in io.Reader) *Lines {
-	decoded := transform.NewReader(bufio.NewReaderSize(in, readBytes), unicode.BOMOverride(transform.Nop))
-	return &Lines{in: decoded, chunk: make([]byte, readBytes)}
+	if _, inMemory := in.(*bytes.Reader); !inMemory {
+		in = bufio.NewReaderSize(in, readBytes)
+	}
+	return &Lines{in: transform.NewReader(in, unicode.BOMOverride(transform.Nop)), chunk: make([]byte, chunkBytes)}
 }
 
 // Next moves to the next line, if there is one.
