@@ -32,6 +32,7 @@ type commands struct {
 
 	hierarchyCommands `embed:""`
 	Retention         retentionCommand `cmd:"" help:"Show or set how long frames are kept."`
+	Tables            tablesCommand    `cmd:"" help:"Show or set over how many tables each function's stations are spread."`
 	Migrate           migrateCommand   `cmd:"" help:"Move a stopped center's embedded store into HBase."`
 
 	serviceCommands `embed:""` //nolint:unused // it has commands only on Windows

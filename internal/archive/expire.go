@@ -56,7 +56,11 @@ func (a *Archive) Expiry(class Class) *Expiry { return &Expiry{archive: a, class
 // Pass deletes the frames that arrived more than keep before now, which is by
 // the store's clock. After an error, the next pass does the rest.
 func (e *Expiry) Pass(ctx context.Context, now time.Time, keep time.Duration) (Expired, error) {
-	p := &expiryPass{Expiry: e, cutoff: now.Add(-keep).Truncate(time.Millisecond)}
+	p := &expiryPass{Expiry: e, cutoff: now.Add(-keep).Truncate(time.Millisecond), elsewhere: map[string][][]byte{}}
+	var err error
+	if p.spread, err = e.archive.everSpread(ctx); err != nil {
+		return Expired{}, err
+	}
 	// Rows that arrive after the clock was set back are older than the survey, too.
 	if p.cutoff.After(e.surveyed) || now.Before(e.surveyed) {
 		err := p.visit(ctx, store.Range{})
@@ -80,6 +84,7 @@ type expiryPass struct {
 	*Expiry
 	Expired
 	cutoff time.Time
+	spread bool
 	left   []stretch
 
 	// The stretch in hand: the rows seen, and of those the ones that are to go.
@@ -87,7 +92,9 @@ type expiryPass struct {
 	series, last []byte
 	rows         int
 	old          []listing
-	oldFrames    int
+	// elsewhere has the keys of the old frames under the other tables where they may have a copy.
+	elsewhere map[string][][]byte
+	oldFrames int
 }
 
 // listing is an index row, with its frames' keys by table.
@@ -152,9 +159,18 @@ func (p *expiryPass) take(ctx context.Context, series []byte, row store.Row) err
 		return nil //nolint:nilerr // counted, so that one row holds up no other
 	}
 	l := listing{key: bytes.Clone(row.Key), frames: map[string][][]byte{}}
-	for _, e := range entries {
+	var tables []string
+	for i, e := range entries {
+		if p.spread && (i == 0 || e.source != entries[i-1].source) {
+			tables = possibleTables(e.table, e.function, station)
+		}
 		key := appendKey(make([]byte, 0, keyBytesBesideStation+len(station)), dataType, e.unixMilli, station, frame.ID{Origin: e.origin, Sequence: e.sequence})
 		l.frames[e.table] = append(l.frames[e.table], key)
+		for _, table := range tables {
+			if table != e.table {
+				p.elsewhere[table] = append(p.elsewhere[table], key)
+			}
+		}
 	}
 	p.old, p.oldFrames = append(p.old, l), p.oldFrames+len(entries)
 	return nil
@@ -176,6 +192,7 @@ func (p *expiryPass) closeStretch(ctx context.Context) error {
 		p.left = append(p.left, p.open)
 	}
 	p.open, p.rows, p.old, p.oldFrames = stretch{}, 0, nil, 0
+	clear(p.elsewhere)
 	return nil
 }
 
@@ -190,6 +207,16 @@ func (p *expiryPass) deleteOld(ctx context.Context) error {
 	for _, l := range p.old {
 		for table, keys := range l.frames {
 			frames[table] = append(frames[table], keys...)
+		}
+	}
+	// A write that failed before the index, and was repeated into another table, has left a
+	// copy that nothing lists. Looking first spares HBase a tombstone for each frame without one.
+	for table, keys := range p.elsewhere {
+		for row, err := range s.Get(ctx, table, keys, store.Index) {
+			if err != nil {
+				return err
+			}
+			frames[table] = append(frames[table], row.Key)
 		}
 	}
 	for table, keys := range frames {

@@ -41,11 +41,11 @@ func IsImported(f frame.Frame) bool {
 
 // WriteImported is Write, and then lists the days of imported measurements as uncounted.
 func (a *Archive) WriteImported(ctx context.Context, frames []frame.Frame) ([]frame.Refusal, error) {
-	return a.write(ctx, frames, func(good []frame.Frame) (rows []store.Row) {
+	return a.write(ctx, frames, func(good []placed) (rows []store.Row) {
 		days := map[Day]bool{}
 		var last *frame.Frame
-		for i := range good {
-			f := &good[i]
+		for _, p := range good {
+			f := p.Frame
 			if f.Type != frame.TypeData || last != nil && last.Meta == f.Meta && last.UnixMilli/millisPerDay == f.UnixMilli/millisPerDay || !IsImported(*f) {
 				continue
 			}
@@ -86,10 +86,27 @@ func (a *Archive) Counted(ctx context.Context, day Day, before time.Time) error 
 	return a.store.Delete(ctx, UncountedTable, [][]byte{day.key()}, before)
 }
 
-// Delete removes frames that arrived before a time. Readers pass over what the index still lists of them.
+// Delete removes every copy of frames that arrived before a time. Readers pass over what the index still lists of them.
 func (a *Archive) Delete(ctx context.Context, frames []frame.Frame, before time.Time) error {
+	if len(frames) == 0 {
+		return nil
+	}
+	spread, err := a.everSpread(ctx)
+	if err != nil {
+		return err
+	}
+	keys := map[string][][]byte{}
 	for _, f := range frames {
-		if err := a.store.Delete(ctx, tableOf(&f), [][]byte{appendKey(nil, f.Type, f.UnixMilli, f.Meta.Summary.Station, f.ID)}, before); err != nil {
+		summary, tables := &f.Meta.Summary, []string{firstTable(&f)}
+		if spread {
+			tables = possibleTables(tables[0], summary.Function, summary.Station)
+		}
+		for _, table := range tables {
+			keys[table] = append(keys[table], appendKey(nil, f.Type, f.UnixMilli, summary.Station, f.ID))
+		}
+	}
+	for table, keys := range keys {
+		if err := a.store.Delete(ctx, table, keys, before); err != nil {
 			return err
 		}
 	}

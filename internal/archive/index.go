@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"rfgate/internal/frame"
 	"rfgate/internal/store"
@@ -16,6 +17,8 @@ const (
 	indexVersion    = 1
 	millisPerMinute = 60_000
 	digestBytes     = 16
+	groupHeadBytes  = 8 + 4
+	entryBytes      = 2 + 8
 )
 
 // entry is what the index knows of a frame: enough to filter it and to make its row key.
@@ -28,11 +31,31 @@ type entry struct {
 
 // source is what a group of entries shares.
 type source struct {
-	// table is written out, so that frames can be spread over more tables later.
 	table    string
 	function frame.Function
 	task     string
 	origin   uint64
+	// alsoIn has the next table of a frame that was sent again after the number of tables changed.
+	alsoIn *source
+}
+
+// distinct sorts entries, and makes one of those of a frame. It keeps all their tables, since any copy may have expired.
+func distinct(entries []entry) []entry {
+	slices.SortFunc(entries, entry.compare)
+	kept := entries[:0]
+	for _, e := range entries {
+		if last := len(kept) - 1; last < 0 || kept[last].compare(e) != 0 {
+			kept = append(kept, e)
+		} else if !kept[last].isIn(e.table) {
+			both := *e.source
+			both.alsoIn, kept[last].source = kept[last].source, &both
+		}
+	}
+	return kept
+}
+
+func (s *source) isIn(table string) bool {
+	return s != nil && (s.table == table || s.alsoIn.isIn(table))
 }
 
 func (e entry) compare(other entry) int {
@@ -49,7 +72,7 @@ func indexPrefix(station string, dataType frame.DataType, minute int64) []byte {
 //
 // A retry may cut its batches elsewhere, so a key ends in a digest of its whole
 // list. No row ever replaces one with other frames, and readers take the union.
-func indexRows(frames []frame.Frame) []store.Row {
+func indexRows(frames []placed) []store.Row {
 	type slot struct {
 		station  string
 		dataType frame.DataType
@@ -60,18 +83,23 @@ func indexRows(frames []frame.Frame) []store.Row {
 		source
 	}
 	var order []group
-	members := map[group][]*frame.Frame{}
-	for i := range frames {
-		f, summary := &frames[i], &frames[i].Meta.Summary
-		g := group{
-			slot{summary.Station, f.Type, f.UnixMilli / millisPerMinute},
-			source{tableOf(f), summary.Function, summary.Task, f.ID.Origin},
+	members := map[group][]placed{}
+	for len(frames) > 0 {
+		f, run := frames[0], 1
+		minute, summary := f.UnixMilli/millisPerMinute, &f.Meta.Summary
+		for _, next := range frames[1:] {
+			if next.Meta != f.Meta || next.Type != f.Type || next.UnixMilli/millisPerMinute != minute || next.ID.Origin != f.ID.Origin || next.table != f.table {
+				break
+			}
+			run++
 		}
-		list := members[g]
-		if list == nil {
-			order = append(order, g)
+		g := group{slot{summary.Station, f.Type, minute}, source{f.table, summary.Function, summary.Task, f.ID.Origin, nil}}
+		if list := members[g]; list == nil {
+			order, members[g] = append(order, g), frames[:run:run]
+		} else {
+			members[g] = append(list, frames[:run]...)
 		}
-		members[g] = append(list, f)
+		frames = frames[run:]
 	}
 
 	var rows []store.Row
@@ -93,7 +121,8 @@ func indexRows(frames []frame.Frame) []store.Row {
 	return rows
 }
 
-func appendGroup(dst []byte, s source, frames []*frame.Frame) []byte {
+func appendGroup(dst []byte, s source, frames []placed) []byte {
+	dst = slices.Grow(dst, len(s.table)+len(s.function)+len(s.task)+3+groupHeadBytes+len(frames)*entryBytes)
 	for _, name := range []string{s.table, string(s.function), s.task} {
 		dst = append(append(dst, name...), 0)
 	}
@@ -118,7 +147,6 @@ func minuteOf(key []byte) (int64, error) {
 
 // appendEntries appends those entries of an index row's list whose source is wanted.
 func appendEntries(dst []entry, list []byte, dataType frame.DataType, minute int64, wanted func(*source) bool) ([]entry, error) {
-	const groupHeadBytes, entryBytes = 8 + 4, 2 + 8
 	if len(list) == 0 {
 		return dst, errBadIndexRow
 	} else if list[0] != indexVersion {
@@ -129,7 +157,7 @@ func appendEntries(dst []entry, list []byte, dataType frame.DataType, minute int
 		if len(fields) < 4 || len(fields[3]) < groupHeadBytes {
 			return dst, errBadIndexRow
 		}
-		s := &source{string(fields[0]), frame.Function(fields[1]), string(fields[2]), binary.BigEndian.Uint64(fields[3])}
+		s := &source{string(fields[0]), frame.Function(fields[1]), string(fields[2]), binary.BigEndian.Uint64(fields[3]), nil}
 		count, entries := binary.BigEndian.Uint32(fields[3][8:]), fields[3][groupHeadBytes:]
 		if uint64(count) > uint64(len(entries)/entryBytes) {
 			return dst, errBadIndexRow

@@ -9,7 +9,10 @@ import (
 )
 
 func FuzzRows(f *testing.F) {
-	sweeps := testkit.NewSweeper(f, "s1", "fm", 3).Sweeps(0, 3)
+	var sweeps []placed
+	for _, sweep := range testkit.NewSweeper(f, "s1", "fm", 3).Sweeps(0, 3) {
+		sweeps = append(sweeps, placed{&sweep, "FSCAN"})
+	}
 	cells := frameRows(sweeps)[0].Cells
 	f.Add(frameRows(sweeps)[0].Key, indexRows(sweeps)[0].Cells[0].Value)
 	f.Fuzz(func(t *testing.T, key, list []byte) {

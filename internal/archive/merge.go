@@ -44,3 +44,20 @@ func merge[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int) ite
 		}
 	}
 }
+
+// union is merge for sequences that each hold a value once, and yields one of those that they share.
+func union[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int) iter.Seq2[T, error] {
+	if len(sequences) == 1 {
+		return sequences[0]
+	}
+	return func(yield func(T, error) bool) {
+		var last T
+		begun := false
+		for value, err := range merge(sequences, compare) {
+			if (err != nil || !begun || compare(last, value) != 0) && !yield(value, err) {
+				return
+			}
+			last, begun = value, true
+		}
+	}
+}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -12,8 +13,9 @@ import (
 	"rfgate/internal/store"
 )
 
-// fetchEntries is how many frames are asked of the store at once.
-const fetchEntries = 2048
+// fetchEntries is how many frames are asked of the store at once. Queries that are
+// read side by side share it, down to leastEntries each, which is still worth a round trip.
+const fetchEntries, leastEntries = 2048, 16
 
 // Query selects one station's frames. A zero field matches everything, except
 // that no Types means measurements only.
@@ -24,6 +26,8 @@ type Query struct {
 	Types    []frame.DataType
 	// From is included and To is not.
 	From, To time.Time
+	// SideBySide is how many queries, with this one, are read at once.
+	SideBySide int
 }
 
 // millis returns the query's times as whole milliseconds, within those that a frame can have.
@@ -44,7 +48,7 @@ func (q Query) wants(s *source) bool {
 // Frames yields the matching frames, oldest first and each once, holding no more
 // than a minute of the index in memory. It ends after an error.
 func (a *Archive) Frames(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
-	return a.read(ctx, q.Station, a.entries(ctx, q), FrameOf)
+	return a.readInChunks(ctx, q.Station, a.entries(ctx, q), max(leastEntries, fetchEntries/max(1, q.SideBySide)), FrameOf)
 }
 
 // Summaries is like Frames, but reads the Index family alone, so the frames have no settings and no data.
@@ -59,6 +63,10 @@ func (a *Archive) Summaries(ctx context.Context, q Query) iter.Seq2[frame.Frame,
 type rowDecoder func(store.Row, *frame.MetaCache) (frame.Frame, error)
 
 func (a *Archive) read(ctx context.Context, station string, entries iter.Seq2[entry, error], decode rowDecoder, families ...store.Family) iter.Seq2[frame.Frame, error] {
+	return a.readInChunks(ctx, station, entries, fetchEntries, decode, families...)
+}
+
+func (a *Archive) readInChunks(ctx context.Context, station string, entries iter.Seq2[entry, error], size int, decode rowDecoder, families ...store.Family) iter.Seq2[frame.Frame, error] {
 	return func(yield func(frame.Frame, error) bool) {
 		var metas frame.MetaCache
 		var chunk []entry
@@ -80,7 +88,7 @@ func (a *Archive) read(ctx context.Context, station string, entries iter.Seq2[en
 				yield(frame.Frame{}, err)
 				return
 			}
-			if chunk = append(chunk, e); len(chunk) == fetchEntries && !flush() {
+			if chunk = append(chunk, e); len(chunk) == size && !flush() {
 				return
 			}
 		}
@@ -109,8 +117,7 @@ func (a *Archive) entriesOfType(ctx context.Context, q Query, dataType frame.Dat
 		}
 		var listed []entry
 		flush := func() bool {
-			slices.SortFunc(listed, entry.compare)
-			for _, e := range slices.CompactFunc(listed, func(a, b entry) bool { return a.compare(b) == 0 }) {
+			for _, e := range distinct(listed) {
 				if from <= e.unixMilli && e.unixMilli < to && !yield(e, nil) {
 					return false
 				}
@@ -150,12 +157,16 @@ func (a *Archive) fetch(ctx context.Context, station string, entries []entry, fa
 	keys := map[string][][]byte{}
 	for _, e := range entries {
 		key := appendKey(make([]byte, 0, keyBytesBesideStation+len(station)), e.dataType, e.unixMilli, station, frame.ID{Origin: e.origin, Sequence: e.sequence})
-		keys[e.table] = append(keys[e.table], key)
+		for s := e.source; s != nil; s = s.alsoIn {
+			keys[s.table] = append(keys[s.table], key)
+		}
 	}
 	var each []iter.Seq2[store.Row, error]
 	for table, keys := range keys {
 		each = append(each, a.store.Get(ctx, table, keys, families...))
 	}
 	// After the nDataType, a station's keys sort as its entries do.
-	return merge(each, func(a, b store.Row) int { return bytes.Compare(a.Key[1:], b.Key[1:]) })
+	return union(each, func(a, b store.Row) int {
+		return cmp.Or(bytes.Compare(a.Key[1:], b.Key[1:]), cmp.Compare(a.Key[0], b.Key[0]))
+	})
 }

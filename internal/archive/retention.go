@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// RetentionTable holds the retention, which so belongs to the frames that it governs.
+	// RetentionTable holds the retention and the number of tables, which so belong to the frames that they govern.
 	RetentionTable = "RETENTION"
 
 	retentionKey     = "retention"

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"rfgate/internal/frame"
 	"rfgate/internal/store"
@@ -28,10 +29,17 @@ const (
 )
 
 // Archive is safe for concurrent use.
-type Archive struct{ store store.Store }
+type Archive struct {
+	store  store.Store
+	spread atomic.Pointer[knownSpread]
+}
 
 // New lays frames out on a store.
-func New(s store.Store) *Archive { return &Archive{store: s} }
+func New(s store.Store) *Archive {
+	a := &Archive{store: s}
+	a.spread.Store(&knownSpread{tables: 1})
+	return a
+}
 
 // Close closes the store.
 func (a *Archive) Close() error { return a.store.Close() }
@@ -49,7 +57,8 @@ var statisticsTables = map[frame.DataType]string{
 	frame.TypeOccupancy: "OCCUPANCY", frame.TypeMaxHold: "MAX_HOLD", frame.TypeDistribution: "DISTRIBUTION", frame.TypeWatched: "WATCHED",
 }
 
-func tableOf(f *frame.Frame) string {
+// firstTable is a frame's table unless stations are spread over several.
+func firstTable(f *frame.Frame) string {
 	function := f.Meta.Summary.Function
 	if !f.Type.FromReceiver() && statisticsTables[f.Type] != "" {
 		return statisticsTables[f.Type]
@@ -67,7 +76,7 @@ func appendKey(dst []byte, dataType frame.DataType, unixMilli int64, station str
 }
 
 // frameRows returns a row for each frame. They point into the frames.
-func frameRows(frames []frame.Frame) []store.Row {
+func frameRows(frames []placed) []store.Row {
 	rows, cells := make([]store.Row, len(frames)), make([][3]store.Cell, len(frames))
 	keys := make([]byte, 0, len(frames)*(keyBytesBesideStation+len(frames[0].Meta.Summary.Station)))
 	for i, f := range frames {
@@ -78,7 +87,7 @@ func frameRows(frames []frame.Frame) []store.Row {
 			{Family: store.DataDetail, Qualifier: settingsColumn, Value: f.Meta.SettingsJSON},
 			{Family: store.DataDetail, Qualifier: dataColumn, Value: f.Data},
 		}
-		rows[i] = store.Row{Table: tableOf(&f), Key: keys[start:], Cells: cells[i][:]}
+		rows[i] = store.Row{Table: f.table, Key: keys[start:], Cells: cells[i][:]}
 	}
 	return rows
 }

@@ -62,7 +62,7 @@ func TestTokensKeepToTheirRoleAndGroup(t *testing.T) {
 	wantRefusal(t, post(t, admin, api.StationsPath, api.AddStationRequest{Station: "b"}), http.StatusForbidden, "is not in")
 	wantRefusal(t, post(t, admin, api.StationsPath, api.AddStationRequest{Station: "d", Labels: []string{"south"}}), http.StatusForbidden, "no other label")
 	wantRefusal(t, post(t, admin, api.ImportPath, frame.EncodeBatch([]frame.Frame{testkit.NewSweeper(t, "b", "fm", 5).Sweep(0)})), http.StatusForbidden, "cannot write")
-	for _, path := range []string{api.TokensPath, api.RetentionPath, api.LabelsPath, api.MovePath} {
+	for _, path := range []string{api.TokensPath, api.RetentionPath, api.TablesPath, api.LabelsPath, api.MovePath} {
 		wantRefusal(t, post(t, admin, path, struct{}{}), http.StatusForbidden, "whole center")
 	}
 

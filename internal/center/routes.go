@@ -33,6 +33,8 @@ func (c *Center) handlers() map[string]handler {
 		"POST " + api.ImportCountPath:    c.forAdmin(c.importCount),
 		"GET " + api.FramesPath:          c.forReader(c.frames),
 		"GET " + api.RetentionPath:       c.forReader(c.showRetention),
+		"GET " + api.TablesPath:          c.forReader(c.showTables),
+		"POST " + api.TablesPath:         c.forOwner(c.setTables),
 		"POST " + api.RetentionPath:      c.forOwner(c.setRetention),
 		"GET " + api.StationsPath:        c.forReader(c.stationsWithData),
 		"GET " + api.GapsPath:            c.forReader(c.gaps),
