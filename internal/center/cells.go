@@ -26,24 +26,36 @@ func rangeCells(startHz, stopHz float64) []cell {
 	return []cell{{"start_hz", "START", hertz(startHz)}, {"stop_hz", "STOP", hertz(stopHz)}}
 }
 
+// These are put into words only for a table.
+type (
+	shownInterval [2]query.Number
+	shownRule     query.Rule
+)
+
+func (i shownInterval) String() string { return fmt.Sprintf("%.1f-%.1f%%", 100*i[0], 100*i[1]) }
+
+func (r shownRule) String() string {
+	if !r.ThresholdDB.Known() {
+		return ""
+	}
+	return fmt.Sprintf("%.1f %s, %s", r.ThresholdDB, r.Unit, r.ThresholdRule)
+}
+
 func busyCells(name string, busy query.Number, interval [2]query.Number) []cell {
-	between := ""
+	var between any
 	if busy.Known() {
-		between = fmt.Sprintf("%.1f-%.1f%%", 100*interval[0], 100*interval[1])
+		between = shownInterval(interval)
 	}
 	return []cell{{name, "BUSY", percent(busy)}, {"", "95% INTERVAL", between}, {"interval_low", "", interval[0]}, {"interval_high", "", interval[1]}}
 }
 
 func ruleCells(r query.Rule, samples, unsure int64) []cell {
-	threshold, unsureShare := "", percent(math.NaN())
-	if r.ThresholdDB.Known() {
-		threshold = fmt.Sprintf("%.1f %s, %s", r.ThresholdDB, r.Unit, r.ThresholdRule)
-	}
+	unsureShare := percent(math.NaN())
 	if unsure > 0 {
 		unsureShare = percent(float64(unsure) / float64(samples))
 	}
 	return []cell{
-		{"", "THRESHOLD", threshold}, {"unit", "", r.Unit}, {"threshold_db", "", r.ThresholdDB}, {"threshold_rule", "", r.ThresholdRule},
+		{"", "THRESHOLD", shownRule(r)}, {"unit", "", r.Unit}, {"threshold_db", "", r.ThresholdDB}, {"threshold_rule", "", r.ThresholdRule},
 		{"samples", "", samples}, {"unsure", "", unsure}, {"", "UNSURE", unsureShare},
 	}
 }
@@ -76,11 +88,10 @@ func recomputedCells(w query.Window) []cell {
 	return []cell{{"recomputed", "RECOMPUTED", true}}
 }
 
-func channelCells(w query.Window, c query.Channel) []cell {
-	w.ThresholdDB = c.ThresholdDB
-	return slices.Concat(sourceCells(w.From, w.To, heardBy(w), w.Task),
-		[]cell{{"frequency_hz", "FREQUENCY", hertz(c.FrequencyHz)}, {"name", "NAME", c.Name}, {"occupancy", "BUSY", percent(c.Occupancy)}},
-		levelCells(c.MinDB, c.MeanDB, c.MaxDB), ruleCells(w.Rule, c.Samples, c.Unsure), recomputedCells(w))
+func appendChannelCells(cells []cell, rule query.Rule, c query.Channel) []cell {
+	rule.ThresholdDB = c.ThresholdDB
+	cells = append(cells, cell{"frequency_hz", "FREQUENCY", hertz(c.FrequencyHz)}, cell{"name", "NAME", c.Name}, cell{"occupancy", "BUSY", percent(c.Occupancy)})
+	return append(append(cells, levelCells(c.MinDB, c.MeanDB, c.MaxDB)...), ruleCells(rule, c.Samples, c.Unsure)...)
 }
 
 func reportCells(l query.ReportLine) []cell {

@@ -102,9 +102,12 @@ func (c *Center) occupancy(w http.ResponseWriter, r *http.Request) (any, error) 
 }
 
 func (l *listing) addChannels(w query.Window) error {
+	cells, last := sourceCells(w.From, w.To, heardBy(w), w.Task), recomputedCells(w)
+	shared := len(cells)
 	for _, channel := range w.Channels {
 		l.lines++
-		if err := l.row(channelCells(w, channel)); err != nil {
+		cells = append(appendChannelCells(cells[:shared], w.Rule, channel), last...)
+		if err := l.row(cells); err != nil {
 			return err
 		}
 	}

@@ -75,7 +75,8 @@ func (s Selection) overlaps(first, last time.Time) bool {
 }
 
 func (e Engine) frames(ctx context.Context, s Selection, dataType frame.DataType) iter.Seq2[frame.Frame, error] {
-	return e.archive.FramesOfStations(ctx, s.Stations, archive.Query{Task: s.Task, Types: []frame.DataType{dataType}, From: s.From, To: s.To})
+	q := archive.Query{Task: s.Task, Types: []frame.DataType{dataType}, From: s.From, To: s.To, SideBySide: len(s.Stations)}
+	return e.archive.FramesOfStations(ctx, s.Stations, q)
 }
 
 // each stops at the first error, of the frames or of use.
@@ -110,7 +111,20 @@ func (n Number) append(dst []byte) []byte {
 	if !n.Known() {
 		return append(dst, "null"...)
 	}
-	return strconv.AppendFloat(dst, float64(n), 'f', -1, 64)
+	// Most are whole hundredths, which print far quicker as integers. Below this many, the digits are the same.
+	const mostHundredths = 1e15
+	rounded := math.Floor(float64(n)*100 + 0.5)
+	if math.Signbit(float64(n)) && n > -1 || math.Abs(rounded) >= mostHundredths || rounded/100 != float64(n) {
+		return strconv.AppendFloat(dst, float64(n), 'f', -1, 64)
+	}
+	dst = strconv.AppendInt(dst, int64(rounded)/100, 10)
+	switch part := byte(int64(math.Abs(rounded)) % 100); {
+	case part%10 != 0:
+		return append(dst, '.', '0'+part/10, '0'+part%10)
+	case part != 0:
+		return append(dst, '.', '0'+part/10)
+	}
+	return dst
 }
 
 // share keeps one busy sample in a thousand million apart from none.

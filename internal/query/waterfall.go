@@ -51,7 +51,7 @@ func (e Engine) sweeps(ctx context.Context, s Selection, dataType frame.DataType
 	return e.contents(ctx, s, dataType, func(f frame.Frame, c *frame.Content) error {
 		one := sweep{f.Meta, f.UnixMilli, f.UnixMilli + max(int64(f.Meta.Settings.MaxHoldSeconds*1000)-1, 0), 1, stats.Levels(f.Meta, c)}
 		if dataType == frame.TypeMaxHold {
-			span, err := stats.SpanOf(f)
+			span, err := stats.SpanIn(f, c)
 			if one.first, one.last, one.count = span.First, span.Last, span.Sweeps; err != nil {
 				return unreadable(f, err)
 			}

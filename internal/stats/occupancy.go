@@ -68,7 +68,9 @@ func (f *Figure) addLevels(low, high int16, sum int64) {
 }
 
 // Add adds the counts and levels of another figure in the same unit.
-func (f *Figure) Add(other Figure) {
+func (f *Figure) Add(other Figure) { f.add(&other) }
+
+func (f *Figure) add(other *Figure) {
 	if other.hasLevels {
 		f.addLevels(other.low, other.high, other.levelSum)
 	}
@@ -210,7 +212,7 @@ func (o *Occupancy) Add(other *Occupancy) error {
 
 func addFigures(to, from []Figure) {
 	for i := range to {
-		to[i].Add(from[i])
+		to[i].add(&from[i])
 	}
 }
 
@@ -254,7 +256,7 @@ func (o *Occupancy) Resource() Figure { return pool(o.Channels) }
 
 func pool(figures []Figure) (sum Figure) {
 	for i := range figures {
-		sum.Add(figures[i])
+		sum.add(&figures[i])
 	}
 	return sum
 }

@@ -52,6 +52,10 @@ func openRow(f frame.Frame, want frame.DataType) (Span, *reader) {
 	if err := content.Decode(f); err != nil {
 		return Span{}, &reader{err: err}
 	}
+	return openDecoded(f, &content)
+}
+
+func openDecoded(f frame.Frame, content *frame.Content) (Span, *reader) {
 	r := &reader{rest: content.Statistics}
 	if version := r.number(math.MaxInt8); version > rowVersion {
 		return Span{}, &reader{err: fmt.Errorf("%w: statistics of version %d", frame.ErrVersion, version)}
@@ -67,6 +71,12 @@ func openRow(f frame.Frame, want frame.DataType) (Span, *reader) {
 // SpanOf returns the sweeps behind a row of any kind.
 func SpanOf(f frame.Frame) (Span, error) {
 	span, r := openRow(f, f.Type)
+	return span, r.err
+}
+
+// SpanIn is SpanOf for a caller that has decoded the row's content already.
+func SpanIn(f frame.Frame, content *frame.Content) (Span, error) {
+	span, r := openDecoded(f, content)
 	return span, r.err
 }
 

@@ -138,7 +138,10 @@ func rangeOf(s *frame.Settings) (lowHz, highHz float64) {
 
 // sameBins reports whether two sweeps' levels lie at the same frequencies.
 func sameBins(a, b *frame.Meta) bool {
-	return a == b || slices.EqualFunc(a.Settings.Axis(), b.Settings.Axis(), func(a, b frame.Segment) bool {
+	if listed := a.Settings.FrequenciesHz; a == b || len(listed) > 0 && slices.Equal(listed, b.Settings.FrequenciesHz) {
+		return true
+	}
+	return slices.EqualFunc(a.Settings.Axis(), b.Settings.Axis(), func(a, b frame.Segment) bool {
 		return a.StartHz == b.StartHz && a.StepHz == b.StepHz && a.Points == b.Points
 	})
 }

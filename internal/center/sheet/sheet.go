@@ -34,6 +34,8 @@ type Writer struct {
 	csv   *csv.Writer
 	line  bytes.Buffer
 	cells []string
+	// times are those in the row before, since many rows in turn have the same.
+	times []time.Time
 	begun bool
 	err   error
 }
@@ -60,9 +62,14 @@ func (s *Writer) RowWithNumbers(cells []any, numbers []byte) error {
 	if s.err != nil {
 		return s.err
 	}
-	s.cells = s.cells[:0]
-	for _, value := range cells {
-		s.cells = append(s.cells, cell(value))
+	if len(cells) != len(s.cells) {
+		s.cells, s.times = make([]string, len(cells)), make([]time.Time, len(cells))
+	}
+	for i, value := range cells {
+		t, _ := value.(time.Time)
+		if t.IsZero() || t != s.times[i] { //nolint:staticcheck // Equal would overlook another zone
+			s.cells[i], s.times[i] = cell(value), t
+		}
 	}
 	s.line.Reset()
 	_ = s.csv.Write(s.cells) // memory takes everything
