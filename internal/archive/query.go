@@ -13,9 +13,12 @@ import (
 	"rfgate/internal/store"
 )
 
-// fetchEntries is how many frames are asked of the store at once. Queries that are
-// read side by side share it, down to leastEntries each, which is still worth a round trip.
-const fetchEntries, leastEntries = 2048, 16
+const (
+	// fetchEntries is how many frames are asked of the store at once.
+	fetchEntries = 2048
+	// Queries that are read side by side hold sharedEntries together, but each gets enough to be worth a round trip.
+	sharedEntries, leastEntries = 8 * fetchEntries, 32
+)
 
 // Query selects one station's frames. A zero field matches everything, except
 // that no Types means measurements only.
@@ -48,7 +51,8 @@ func (q Query) wants(s *source) bool {
 // Frames yields the matching frames, oldest first and each once, holding no more
 // than a minute of the index in memory. It ends after an error.
 func (a *Archive) Frames(ctx context.Context, q Query) iter.Seq2[frame.Frame, error] {
-	return a.readInChunks(ctx, q.Station, a.entries(ctx, q), max(leastEntries, fetchEntries/max(1, q.SideBySide)), FrameOf)
+	size := min(max(sharedEntries/max(1, q.SideBySide), leastEntries), fetchEntries)
+	return a.readInChunks(ctx, q.Station, a.entries(ctx, q), size, FrameOf)
 }
 
 // Summaries is like Frames, but reads the Index family alone, so the frames have no settings and no data.

@@ -206,8 +206,12 @@ func (r *reader) column(dst []int64, length int) []int64 {
 		if value += difference; difference == 0 {
 			run += int(r.number(int64(len(rest) - 1)))
 		}
-		for i := range rest[:run] {
-			rest[i] = value
+		if value == 0 { // most columns are long runs of it
+			clear(rest[:run])
+		} else {
+			for i := range rest[:run] {
+				rest[i] = value
+			}
 		}
 		rest = rest[run:]
 	}
