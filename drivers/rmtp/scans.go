@@ -100,9 +100,20 @@ func (t *track) listData(p packet) error {
 			return errUnusable
 		}
 	}
-	for entries := p.payload[4:]; len(entries) > 0; entries, p.skipped = entries[listEntryBytes:], 0 {
-		if err := t.add(p, int(le.Uint32(entries)), entries[4:listEntryBytes]); err != nil {
+	for entries := p.payload[4:]; len(entries) > 0; {
+		// The first of a run goes by itself, as it may begin a sweep, whose number comes from it alone.
+		first := le.Uint32(entries)
+		if err := t.add(p, int(first), entries[4:listEntryBytes]); err != nil {
 			return err
+		}
+		entries, p.skipped, t.run = entries[listEntryBytes:], 0, t.run[:0]
+		for next := first + 1; len(entries) > 0 && le.Uint32(entries) == next; entries, next = entries[listEntryBytes:], next+1 {
+			t.run = append(t.run, entries[4], entries[5])
+		}
+		if len(t.run) > 0 {
+			if err := t.add(p, int(first)+1, t.run); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

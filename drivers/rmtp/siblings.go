@@ -1,6 +1,7 @@
 package rmtp
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,10 +39,22 @@ func (p part) siblings() map[int]part {
 	lastListing.Lock()
 	defer lastListing.Unlock()
 	l := &lastListing.listing
-	if _, listed := l.parts[stem][p.number]; !listed || l.folder != folder || !l.modified.Equal(info.ModTime()) || !time.Now().Before(l.expires) {
+	if l.folder != folder || !l.modified.Equal(info.ModTime()) || !time.Now().Before(l.expires) || p.isNewerThan(l.parts[stem]) {
 		*l = listParts(folder, info.ModTime())
 	}
 	return l.parts[stem]
+}
+
+// isNewerThan reports whether a listing lacks this part, or a next one that is there now. A folder's time may be too coarse to tell.
+func (p part) isNewerThan(listed map[int]part) bool {
+	if _, has := listed[p.number]; !has {
+		return true
+	} else if _, has := listed[p.number+1]; has {
+		return false
+	}
+	number, extension, _ := strings.Cut(filepath.Base(p.path)[len(p.stem)+1:], ".")
+	next := part{path: filepath.Join(filepath.Dir(p.path), fmt.Sprintf("%s-%0*d.%s", p.stem, len(number), p.number+1, extension))}
+	return next.holdsAnything()
 }
 
 func listParts(folder string, modified time.Time) listing {

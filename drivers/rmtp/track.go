@@ -73,6 +73,8 @@ type track struct {
 	// These are reused by each measurement that is one packet.
 	single drivers.Measurement
 	bins   []int16
+	// run is the levels of MSCAN's entries that follow one another.
+	run    []byte
 	values []float32
 }
 

@@ -78,6 +78,8 @@ type task struct {
 	// axis is what is drawn from the source: a sweep, or the surroundings of a frequency.
 	axis   frame.Segment
 	values []int16
+	// azimuth is that of a fixed frequency in the last measurement.
+	azimuth float64
 	// report is the text of the device parameters.
 	report string
 }

@@ -60,6 +60,11 @@ func (s *Server) draw(t *task, at time.Time) bool {
 	if t.values == nil {
 		t.values = make([]int16, t.axis.Points+len(t.frequencies))
 	}
+	if s.Azimuth != nil {
+		t.azimuth = s.Azimuth(at)
+	} else if len(t.frequencies) > 0 {
+		t.azimuth = azimuthOf(t.frequencies[0])
+	}
 	spectrum, axis := t.values[:t.axis.Points], t.axis
 	for i, hz := range t.frequencies {
 		axis.StartHz = hz - axis.StepHz*float64(axis.Points-1)/2
@@ -137,5 +142,5 @@ func (t *task) appendIFPrefix(b []byte) []byte {
 }
 
 func (t *task) appendBearing(b []byte) []byte {
-	return appendFloats(b, float64(t.centre())/100-dfLossDB, quality, azimuthOf(t.frequencies[0]), invalid, invalid)
+	return appendFloats(b, float64(t.centre())/100-dfLossDB, quality, t.azimuth, invalid, invalid)
 }

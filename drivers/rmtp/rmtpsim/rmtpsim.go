@@ -40,6 +40,8 @@ type Server struct {
 	// HeldBy is a center that has the receiver, and keeps it from all but those above HeldPriority.
 	HeldBy       string
 	HeldPriority int
+	// Azimuth, if set, gives the bearing of a fixed frequency, which otherwise never moves.
+	Azimuth func(at time.Time) float64
 	// Position, if set, is sent at the start of each measurement and answers GPSLA.
 	Position *frame.Position
 	// States gives stations a state for QSTAT other than 0, normal: 1 is off, and 2 unknown.
