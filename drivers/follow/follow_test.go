@@ -219,6 +219,25 @@ func TestAFolderIsReadInNaturalOrder(t *testing.T) {
 	})
 }
 
+func TestManyShortFilesAreKnownWhenRenamed(t *testing.T) {
+	withRig(t, ".", func(r *rig) {
+		next := 0
+		for n := range 100 {
+			r.add(fmt.Sprintf("a%d.csv", n), csv(next, next+2+n%7))
+			next += 2 + n%7
+		}
+		r.start()
+		r.want(0, next)
+		_ = r.stop()
+		for n := range 100 {
+			testkit.Must(t, os.Rename(r.path(fmt.Sprintf("a%d.csv", n)), r.path(fmt.Sprintf("b%d.csv", n))))
+		}
+		r.add("b99.csv", csv(next, next+3))
+		r.start()
+		r.want(next, next+3)
+	})
+}
+
 func zip(text string) string {
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)

@@ -69,7 +69,9 @@ func openTail(f listed) (*tail, error) {
 	}
 	t := &tail{file: file, opened: f}
 	if t.opened.FileInfo, err = file.Stat(); err == nil {
-		t.head, err = io.ReadAll(io.LimitReader(file, source.HeadBytes))
+		head := bytes.NewBuffer(make([]byte, 0, min(t.opened.Size(), source.HeadBytes)+bytes.MinRead))
+		_, err = head.ReadFrom(io.LimitReader(file, source.HeadBytes))
+		t.head = head.Bytes()
 	}
 	t.raw = bytes.Clone(t.head[:min(len(t.head), markBytes)])
 	if t.zipped = bytes.HasPrefix(t.raw, gzipMagic); t.zipped {
