@@ -21,7 +21,8 @@ import (
 
 const (
 	streamPortOffset = 10
-	defaultInterval  = 100 * time.Millisecond
+	// leastInterval stands for full speed, since a UDP stream has no reader to wait for.
+	leastInterval = time.Millisecond
 	// maxLineBytes is the receiver's input buffer.
 	maxLineBytes = 4096
 	// stallTime is how long a client of the TCP stream may hold up the others.
@@ -40,7 +41,7 @@ type Server struct {
 	Source scene.Source
 	// Model is one of Models. The default is eb500.
 	Model string
-	// Interval is the time between sweeps or readings.
+	// Interval is the time between sweeps or readings. Without one, it is a millisecond.
 	Interval time.Duration
 	// Options, if set, replaces the model's answer to *OPT?.
 	Options string
@@ -225,7 +226,7 @@ func (s *Server) serveStream(_ context.Context, conn net.Conn) {
 	s.mu.Unlock()
 }
 
-func (s *Server) interval() time.Duration { return cmp.Or(max(s.Interval, 0), defaultInterval) }
+func (s *Server) interval() time.Duration { return cmp.Or(max(s.Interval, 0), leastInterval) }
 
 func (s *Server) run(ctx context.Context, sender *net.UDPConn) {
 	ticker := time.NewTicker(s.interval())
