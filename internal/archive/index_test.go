@@ -13,8 +13,8 @@ func FuzzRows(f *testing.F) {
 	for _, sweep := range testkit.NewSweeper(f, "s1", "fm", 3).Sweeps(0, 3) {
 		sweeps = append(sweeps, placed{&sweep, "FSCAN"})
 	}
-	cells := frameRows(sweeps)[0].Cells
-	f.Add(frameRows(sweeps)[0].Key, indexRows(sweeps)[0].Cells[0].Value)
+	cells := new(rowSpace).frameRows(sweeps)[0].Cells
+	f.Add(new(rowSpace).frameRows(sweeps)[0].Key, indexRows(sweeps)[0].Cells[0].Value)
 	f.Fuzz(func(t *testing.T, key, list []byte) {
 		if entries, _ := appendEntries(nil, list, 0, 0, func(*source) bool { return true }); len(entries) > len(list)/10 {
 			t.Errorf("%d entries from %d bytes", len(entries), len(list))

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"rfgate/internal/frame"
@@ -75,10 +77,17 @@ func appendKey(dst []byte, dataType frame.DataType, unixMilli int64, station str
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, id.Origin), id.Sequence)
 }
 
-// frameRows returns a row for each frame. They point into the frames.
-func frameRows(frames []placed) []store.Row {
-	rows, cells := make([]store.Row, len(frames)), make([][3]store.Cell, len(frames))
-	keys := make([]byte, 0, len(frames)*(keyBytesBesideStation+len(frames[0].Meta.Summary.Station)))
+// rowSpace is the memory of one batch's rows, which for short sweeps is several times that of their data.
+type rowSpace struct {
+	rows  []store.Row
+	cells [][3]store.Cell
+	keys  []byte
+}
+
+// frameRows returns a row for each frame. They point into the frames, and last until the next call.
+func (s *rowSpace) frameRows(frames []placed) []store.Row {
+	s.rows, s.cells = slices.Grow(s.rows[:0], len(frames))[:len(frames)], slices.Grow(s.cells[:0], len(frames))[:len(frames)]
+	rows, cells, keys := s.rows, s.cells, s.keys[:0]
 	for i, f := range frames {
 		start := len(keys)
 		keys = appendKey(keys, f.Type, f.UnixMilli, f.Meta.Summary.Station, f.ID)
@@ -89,7 +98,15 @@ func frameRows(frames []placed) []store.Row {
 		}
 		rows[i] = store.Row{Table: f.table, Key: keys[start:], Cells: cells[i][:]}
 	}
+	s.keys = keys
 	return rows
+}
+
+var rowSpaces = sync.Pool{New: func() any { return new(rowSpace) }}
+
+func (s *rowSpace) release() {
+	clear(s.cells) // or the pool would keep the frames' data
+	rowSpaces.Put(s)
 }
 
 // FrameOf decodes a row of a function's table, which needs no other row.

@@ -35,7 +35,9 @@ func (a *Archive) write(ctx context.Context, frames []frame.Frame, lastRows func
 		}
 	}
 	if len(good) > 0 {
-		err = a.store.Put(ctx, frameRows(good), indexRows(good), lastRows(good))
+		space := rowSpaces.Get().(*rowSpace)
+		defer space.release()
+		err = a.store.Put(ctx, space.frameRows(good), indexRows(good), lastRows(good))
 	}
 	return refused, err
 }

@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -20,9 +21,10 @@ func (s *Store) Dump(ctx context.Context, table string, use func(piece []byte) e
 		if err != nil {
 			return err
 		}
-		e := encode(row, row.Arrived)
-		piece = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(piece, uint16(len(e.key))), uint32(len(e.value)))
-		if piece = append(append(piece, e.key...), e.value...); len(piece) >= readBytes {
+		size := encodedBytes(&row)
+		piece = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(piece, uint16(len(row.Key))), uint32(size-len(row.Key)))
+		piece = slices.Grow(piece, size)[:len(piece)+size]
+		if encode(piece[len(piece)-size:], &row, row.Arrived); len(piece) >= readBytes {
 			if err := use(piece); err != nil {
 				return err
 			}

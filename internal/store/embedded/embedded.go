@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// pageBytes holds nine usual sweeps with little left over; 4 KiB holds two.
+	// pageBytes holds ten usual sweeps with little left over; 4 KiB holds two.
 	pageBytes = 16 << 10
 	// lockWait is how long bbolt waits for a file that some other tool holds.
 	lockWait = time.Second

@@ -54,13 +54,18 @@ type entry struct {
 	key, value []byte
 }
 
-func encode(row store.Row, arrived time.Time) entry {
+func encodedBytes(row *store.Row) int {
 	size := len(row.Key) + rowHeaderBytes
 	for _, c := range row.Cells {
 		size += cellHeaderBytes + len(c.Qualifier) + len(c.Value)
 	}
-	b := append(make([]byte, 0, size), row.Key...)
-	key, value := b, b[len(b):len(b)+checksumBytes]
+	return size
+}
+
+// encode puts the entry at the start of space, which has at least its encodedBytes.
+func encode(space []byte, row *store.Row, arrived time.Time) entry {
+	key := space[:copy(space, row.Key)]
+	value := space[len(key) : len(key)+checksumBytes]
 	value = binary.BigEndian.AppendUint64(value, uint64(arrived.UnixMilli()))
 	for _, c := range row.Cells {
 		value = append(value, byte(slices.Index(familyCodes, c.Family)))

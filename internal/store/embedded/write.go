@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -17,14 +18,34 @@ const (
 	// groupBytes ends the gathering of a commit, which bbolt builds in memory.
 	groupBytes = 32 << 20
 	// pageFill suits keys that mostly rise; bbolt's default leaves their pages half empty.
-	pageFill = 0.95
+	pageFill = 1.0
 )
 
 // put is one call of Put, waiting for its commit.
 type put struct {
 	entries []entry
-	bytes   int64
-	done    chan error
+	// space holds the entries' bytes, which bbolt needs until the commit ends.
+	space []byte
+	done  chan error
+}
+
+var idlePuts = sync.Pool{New: func() any { return &put{done: make(chan error, 1)} }}
+
+func (p *put) fill(stages [][]store.Row) {
+	size, count := 0, 0
+	for _, rows := range stages {
+		for i := range rows {
+			size, count = size+encodedBytes(&rows[i]), count+1
+		}
+	}
+	p.space, p.entries = slices.Grow(p.space[:0], size)[:size], slices.Grow(p.entries[:0], count)
+	free, now := p.space, time.Now()
+	for _, rows := range stages {
+		for i := range rows {
+			e := encode(free, &rows[i], now)
+			p.entries, free = append(p.entries, e), free[len(e.key)+len(e.value):]
+		}
+	}
 }
 
 // Put commits all stages in one transaction, shared with any Puts that are waiting.
@@ -32,16 +53,8 @@ func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
 	if err := cmp.Or(store.CheckStages(stages), ctx.Err()); err != nil {
 		return err
 	}
-	p := &put{done: make(chan error, 1)}
-	now := time.Now()
-	for _, rows := range stages {
-		p.entries = slices.Grow(p.entries, len(rows))
-		for _, row := range rows {
-			p.entries = append(p.entries, encode(row, now))
-			p.bytes += row.Size()
-		}
-	}
-	if len(p.entries) == 0 {
+	p := idlePuts.Get().(*put)
+	if p.fill(stages); len(p.entries) == 0 {
 		return nil
 	}
 	select {
@@ -53,6 +66,7 @@ func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
 	}
 	select {
 	case err := <-p.done:
+		idlePuts.Put(p) // only now has the writer let go of it
 		return s.named(err)
 	case <-ctx.Done():
 		return ctx.Err()
@@ -73,11 +87,11 @@ func (s *Store) write() {
 
 func (s *Store) gather(first *put) []*put {
 	group := []*put{first}
-	for size := first.bytes; size < groupBytes; {
+	for size := len(first.space); size < groupBytes; {
 		select {
 		case p := <-s.puts:
 			group = append(group, p)
-			size += p.bytes
+			size += len(p.space)
 		default:
 			return group
 		}
@@ -86,9 +100,13 @@ func (s *Store) gather(first *put) []*put {
 }
 
 func (s *Store) commit(group []*put) {
-	var entries []entry
-	for _, p := range group {
-		entries = append(entries, p.entries...)
+	entries := group[0].entries
+	if len(group) > 1 {
+		lists := make([][]entry, len(group))
+		for i, p := range group {
+			lists[i] = p.entries
+		}
+		entries = slices.Concat(lists...)
 	}
 	// Unsorted, bbolt takes quadratic time. Stable, so that the last write wins.
 	slices.SortStableFunc(entries, func(a, b entry) int {

@@ -85,9 +85,9 @@ func (c putCall) SerializeCellBlocks() (proto.Message, [][]byte, uint32) {
 }
 
 func (x exchange) put(table []byte, puts []put) error {
-	actions := make([]*action, len(puts))
+	all, actions := make([]action, len(puts)), make([]*action, len(puts))
 	for i := range puts {
-		actions[i] = &action{key: puts[i].key, put: &puts[i]}
+		all[i], actions[i] = action{key: puts[i].key, put: &puts[i]}, &all[i]
 	}
 	for len(actions) > 0 {
 		first, err := hrpc.NewPut(x.ctx, table, actions[0].key, nil)

@@ -1,6 +1,7 @@
 package hbase
 
 import (
+	"bytes"
 	"context"
 
 	"golang.org/x/sync/errgroup"
@@ -44,13 +45,16 @@ func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
 // cut divides rows into requests. These race, so only a key's last row is kept.
 func cut(rows []store.Row) (requests []*request) {
 	type identity struct{ table, key string }
-	last := make(map[identity]int, len(rows))
-	for i, row := range rows {
-		last[identity{row.Table, string(row.Key)}] = i
+	var last map[identity]int
+	if !rising(rows) {
+		last = make(map[identity]int, len(rows))
+		for i, row := range rows {
+			last[identity{row.Table, string(row.Key)}] = i
+		}
 	}
 	filling := map[string]*request{}
 	for i, row := range rows {
-		if last[identity{row.Table, string(row.Key)}] != i {
+		if last != nil && last[identity{row.Table, string(row.Key)}] != i {
 			continue
 		}
 		r, size := filling[row.Table], row.Size()
@@ -63,6 +67,16 @@ func cut(rows []store.Row) (requests []*request) {
 		r.size += size
 	}
 	return requests
+}
+
+// rising is true of most batches, and shows cheaply that no key comes twice.
+func rising(rows []store.Row) bool {
+	for i := 1; i < len(rows); i++ {
+		if bytes.Compare(rows[i-1].Key, rows[i].Key) >= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Store) write(ctx context.Context, r *request) error {
