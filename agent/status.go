@@ -115,7 +115,11 @@ func (a *agent) status() Status {
 		s.Uplink.URL, joinErr = a.center.URL()
 	}
 	problem(joinErr != nil, "not_joined", fmt.Sprint(joinErr), "frames wait in the queue until then; no restart is needed")
-	problem(joinErr == nil && s.Uplink.Error != "", "uplink_down", s.Uplink.Error, "check the link and the center; frames wait in the queue and are retried for ever")
+	remedy := "check the link and the center"
+	if s.Uplink.ShutOut {
+		remedy = "the link works; ask the center's admin to let this station in again, or for a code for rfgate join"
+	}
+	problem(joinErr == nil && s.Uplink.Error != "", "uplink_down", s.Uplink.Error, remedy+"; frames wait in the queue and are retried for ever")
 	problem(!a.clock.Synced(), "clock_unsynced", "no source has given the time since this boot: "+cmp.Or(s.Clock.Error, "none has been reached"),
 		"join a center, or set [clock] servers; queued frames are corrected at the first sync of this boot")
 	problem(a.clock.Synced() && s.Clock.Quarrel, "clock_sources_disagree", s.Clock.Error, "correct or remove the server that is wrong")

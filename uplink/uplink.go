@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -44,6 +45,8 @@ type Status struct {
 	LastDelivery time.Time `json:"last_delivery,omitzero"`
 	// Error is why frames are waiting, if the last attempt failed.
 	Error string `json:"error,omitempty"`
+	// ShutOut says that the center answered, and did not take the credential.
+	ShutOut bool `json:"-"`
 }
 
 // Uplink moves frames from a queue to a target.
@@ -169,10 +172,10 @@ func (u *Uplink) failed(err error, timedOut bool) {
 		u.log.Warn("cannot deliver; frames wait in the queue, and are retried for ever", "error", err)
 	}
 	u.pace.failed(timedOut)
-	u.status.Error = err.Error()
+	u.status.Error, u.status.ShutOut = err.Error(), false
 	wait := backoff.Delay(u.failures, firstRetry, maxRetryUnreached)
 	if refusal := (*api.Error)(nil); errors.As(err, &refusal) {
-		wait = backoff.Delay(u.failures, firstRetry, maxRetryRefused)
+		wait, u.status.ShutOut = backoff.Delay(u.failures, firstRetry, maxRetryRefused), refusal.Status == http.StatusUnauthorized
 		if refusal.RetryAfter > 0 {
 			wait = min(refusal.RetryAfter, maxRetryAfter) + backoff.Delay(1, firstRetry, firstRetry)
 		}

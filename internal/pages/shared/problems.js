@@ -13,7 +13,7 @@ const known = {
   disk_failing: ["critical", "Disk is failing", "磁盘故障", "请清理或更换磁盘。在此之前，新数据只保存在内存中。"],
   queue_full: ["critical", "Queue is full", "队列已满", "请恢复链路、清理磁盘或调大 [queue] max_size。"],
   queue_filling: ["warning", "Queue is filling up", "队列即将写满", "请在写满之前恢复链路，或用 rfgate queue export 导出数据。"],
-  uplink_down: ["warning", "Link is down", "上行链路中断", "请检查链路和中心。数据在队列中等待，并会一直重试。"],
+  uplink_down: ["warning", "Link is down", "上行链路中断", "请检查链路和中心；若凭据被拒绝或吊销，请联系中心管理员。数据在队列中等待，并会一直重试。"],
   not_joined: ["warning", "No center joined", "尚未加入中心", "请向管理员索取加入码并运行 rfgate join。数据在队列中等待，无需重启。"],
   clock_unsynced: ["warning", "Clock is not synced", "时钟未同步", "请加入中心或设置 [clock] servers。首次同步后，队列中数据的时间会被校正。"],
   clock_sources_disagree: ["warning", "Time servers disagree", "时间源不一致", "请修正或删除有误的时间服务器。"],
