@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"os"
 
 	"rfgate/internal/api"
@@ -27,10 +31,20 @@ func (c tokenAddCommand) Run(ctx context.Context) error {
 		if err := client.Call(ctx, api.TokensPath, info, &info); err != nil {
 			return err
 		}
+		// Not a refusal, since a group's token may be made before its first station.
+		if info.Group != "" && isUnusedLabel(ctx, client, info.Group) {
+			fmt.Fprintf(os.Stderr, "Warning: no station has the label %q, so this token sees nothing yet; \"rfcenter station list\" shows the labels.\n", info.Group)
+		}
 		fmt.Fprintln(os.Stderr, "The center keeps only a hash of this token, so it is not shown again.")
 		fmt.Println(info.Token)
 		return nil
 	})
+}
+
+func isUnusedLabel(ctx context.Context, client *api.Client, label string) bool {
+	_, err := client.Stream(ctx, api.FleetPath, url.Values{"group": {label}}, io.Discard)
+	refusal, is := errors.AsType[*api.Error](err)
+	return is && refusal.Status == http.StatusNotFound
 }
 
 type tokenListCommand struct{ answerFlags }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -61,6 +62,9 @@ func TestAnAdminSeesAStationsHealthAndLog(t *testing.T) {
 	c.untilHealth("hill", "the receiver is missed", func(h api.StationHealth) bool { return h.Health == api.HealthCritical })
 	run(t, "rfcenter", "station", "label", "--station", "hill", "--add", "north", "--data", c.dir)
 	token := strings.TrimSpace(run(t, "rfcenter", "token", "add", "staff", "--group", "north", "--data", c.dir))
+	warning, err := command("rfcenter", "token", "add", "misspelt", "--group", "nroth", "--data", c.dir).CombinedOutput()
+	testkit.Must(t, err)
+	wantWords(t, string(warning), `no station has the label "nroth"`)
 	asStaff := func(args ...string) []string {
 		return append(append([]string{"rfcenter"}, args...), "--url", c.address, "--token", token)
 	}
@@ -110,4 +114,13 @@ func TestAStationMovesOnlyToItsOwnCenter(t *testing.T) {
 	s.until("it delivers at the new address", func(st agent.Status) bool {
 		return !st.Uplink.LastDelivery.IsZero() && st.Uplink.URL == "https://"+next.Address
 	})
+}
+
+func TestARevokedStationDoesNotBlameTheLink(t *testing.T) {
+	c := newCenter(t, "embedded")
+	s := newStation(t, "hill", fmTask(start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0").line()))
+	s.join(c)
+	run(t, "rfcenter", "station", "revoke", "hill", "--data", c.dir)
+	s.start()
+	wantWords(t, fmt.Sprint(s.until("it is refused", hasProblem("uplink_down")).Problems), "the link works; ask the center's admin")
 }
