@@ -99,6 +99,16 @@ func (a *Air) Sweep(values []int16, axis frame.Segment, at time.Time) bool {
 	return true
 }
 
+// Azimuth is the bearing of aircraft that take turns on a channel, each crossing one of a few airways.
+func (a *Air) Azimuth(at time.Time) float64 {
+	const turn, airways, crossedDegrees, errorDegrees = 45 * time.Second, 3, 20, 2.5
+	airway := uint64(airways * a.draw(0, uint64(at.UnixNano()/int64(turn))))
+	crossed := float64(at.UnixNano()%int64(turn)) / float64(turn)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return math.Mod(360+360*(float64(airway)+a.draw(1, airway)/2)/airways+crossedDegrees*crossed+errorDegrees*a.random.NormFloat64(), 360)
+}
+
 // add adds the transmitter's power, relative to the noise, to the bins that see it.
 func (t transmitter) add(signal []float64, axis frame.Segment, fadeDB float64) {
 	step := max(axis.StepHz, 1)

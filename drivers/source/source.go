@@ -20,6 +20,8 @@ type Record struct {
 	// Station is a station's id, and Place free text that may stand in for one. They, Task
 	// and OrderingCenter are empty unless the source says.
 	Station, Place, Task, OrderingCenter string
+	// Receiver is its name at the station, which few sources know.
+	Receiver string
 	// Sequence orders and tells apart the records of one station, task, setup and time. It is
 	// part of the row key, so every reading must give the same, also once the source has grown.
 	Sequence uint64

@@ -67,7 +67,7 @@ func Run(ctx context.Context, store string, out io.Writer, log *slog.Logger) err
 			return err
 		}
 		fmt.Fprintln(out, "Three simulated stations have joined a center. Making a day of history...")
-		if err := (history{all, began}).store(running, admin); err != nil {
+		if err := (history{all, began, admin}).store(running); err != nil {
 			return err
 		}
 		introduce(out, link, dir, all[0].id)

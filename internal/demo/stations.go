@@ -43,7 +43,7 @@ func stations() []station {
 	fm := task{"fm", "rmtp", frame.FrequencyScan, frame.Segment{StartHz: 88e6, StepHz: 25e3, Points: 801}}
 	airband := task{"airband", "rmtp", frame.FrequencyScan, frame.Segment{StartHz: 118e6, StepHz: 25e3, Points: 761}}
 	uhf := task{"uhf", "scpi", frame.FrequencyScan, frame.Segment{StartHz: 430e6, StepHz: 12.5e3, Points: 801}}
-	bearing := task{"bearing", "rmtp", frame.FixedDirection, frame.Segment{StartHz: 121.5e6, Points: 1}}
+	bearing := task{"bearing", "rmtp", frame.FixedDirection, frame.Segment{StartHz: 242.6e6, Points: 1}}
 	return []station{
 		{"51010001", "North hill", "city", frame.Position{Latitude: 30.742, Longitude: 104.118}, scene.NewCity(1), []task{fm, airband}, 0},
 		{"51010002", "Airport", "city", frame.Position{Latitude: 30.578, Longitude: 103.947}, scene.NewCity(2), []task{airband, bearing}, 9 * time.Hour},
@@ -59,7 +59,7 @@ func (t task) simulator(air *scene.Air) simulator {
 	if t.scheme == "scpi" {
 		return &analysersim.Server{Source: air, SweepTime: sweepInterval}
 	}
-	return &rmtpsim.Server{Source: air, Interval: sweepInterval}
+	return &rmtpsim.Server{Source: air, Interval: sweepInterval, Azimuth: air.Azimuth}
 }
 
 const stationTOML = `station   = %q

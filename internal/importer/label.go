@@ -41,9 +41,9 @@ type framer struct {
 }
 
 type likeness struct {
-	setup                        *drivers.Setup
-	function                     frame.Function
-	station, place, task, center string
+	setup                                  *drivers.Setup
+	function                               frame.Function
+	station, place, task, center, receiver string
 }
 
 type shared struct {
@@ -57,7 +57,7 @@ func newFramer(labels Labels) *framer {
 
 // frameOf returns a frame that has no data yet, and the content for it.
 func (f *framer) frameOf(r *source.Record) (made frame.Frame, content frame.Content, err error) {
-	key := likeness{r.Setup, r.Function, r.Station, r.Place, r.Task, r.OrderingCenter}
+	key := likeness{r.Setup, r.Function, r.Station, r.Place, r.Task, r.OrderingCenter, r.Receiver}
 	s, found := f.known[key]
 	if !found {
 		if s, err = f.share(r); err != nil {
@@ -90,7 +90,7 @@ func (f *framer) share(r *source.Record) (s shared, _ error) {
 	setup := cmp.Or(r.Setup, &drivers.Setup{})
 	summary := frame.Summary{
 		Station: station, Task: cmp.Or(f.Task, r.Task, DefaultTask), Function: r.Function,
-		Device: setup.Device, Antenna: setup.Antenna, OrderingCenter: r.OrderingCenter,
+		Receiver: r.Receiver, Device: setup.Device, Antenna: setup.Antenna, OrderingCenter: r.OrderingCenter,
 	}
 	if s.meta, err = frame.NewMeta(summary, setup.Settings); err != nil {
 		return s, source.Bad(err)
