@@ -1,7 +1,11 @@
 package embedded
 
+import "rfgate/internal/store"
+
 // Decode lets the fuzz target past the checksum.
-var Decode = decode
+func Decode(table string, key, value []byte, families []store.Family) (store.Row, error) {
+	return (&decoder{table: table, families: families}).decode(key, value)
+}
 
 // Commits counts the transactions that the file has seen.
 func (s *Store) Commits() int {

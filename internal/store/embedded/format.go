@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -88,13 +87,23 @@ func damagedRow(key []byte) error { return fmt.Errorf("row %.64x: %w", key, ErrD
 
 func arrivalMilli(value []byte) int64 { return int64(binary.BigEndian.Uint64(value[checksumBytes:])) }
 
+// cellsAtOnce are allocated together, for a few dozen rows.
+const cellsAtOnce = 128
+
+// decoder makes rows with one allocation each, which is most of what reading a short one costs.
+type decoder struct {
+	table    string
+	families []store.Family
+	// last has the cells of the row before, whose qualifiers the next one mostly repeats. Its own go in spare.
+	last, spare []store.Cell
+}
+
 // decode copies the cells of the wanted families out of a verified value.
-func decode(table string, key, value []byte, families []store.Family) (store.Row, error) {
-	row := store.Row{
-		Table:   table,
-		Key:     bytes.Clone(key),
-		Arrived: time.UnixMilli(arrivalMilli(value)),
+func (d *decoder) decode(key, value []byte) (store.Row, error) {
+	if cap(d.spare) <= len(d.last) {
+		d.spare = make([]store.Cell, 0, cellsAtOnce)
 	}
+	cells, size := d.spare, len(key)
 	for rest := value[rowHeaderBytes:]; len(rest) > 0; {
 		if len(rest) < cellHeaderBytes || int(rest[0]) >= len(familyCodes) {
 			return store.Row{}, damagedRow(key)
@@ -105,14 +114,24 @@ func decode(table string, key, value []byte, families []store.Family) (store.Row
 		if end > int64(len(rest)) {
 			return store.Row{}, damagedRow(key)
 		}
-		if len(families) == 0 || slices.Contains(families, family) {
-			row.Cells = append(row.Cells, store.Cell{
-				Family:    family,
-				Qualifier: string(rest[cellHeaderBytes:start]),
-				Value:     bytes.Clone(rest[start:end]),
-			})
+		if len(d.families) == 0 || slices.Contains(d.families, family) {
+			c, qualifier := store.Cell{Family: family, Value: rest[start:end]}, rest[cellHeaderBytes:start]
+			if at := len(cells); at < len(d.last) && d.last[at].Qualifier == string(qualifier) {
+				c.Qualifier = d.last[at].Qualifier
+			} else {
+				c.Qualifier = string(qualifier)
+			}
+			cells, size = append(cells, c), size+len(c.Value)
 		}
 		rest = rest[end:]
 	}
+	// Each part is clipped, since a caller may append to it.
+	own := append(make([]byte, 0, size), key...)
+	row := store.Row{Table: d.table, Key: slices.Clip(own), Cells: slices.Clip(cells), Arrived: time.UnixMilli(arrivalMilli(value))}
+	for i := range cells {
+		own = append(own[len(own):], cells[i].Value...)
+		cells[i].Value = slices.Clip(own)
+	}
+	d.last, d.spare = cells, cells[len(cells):]
 	return row, nil
 }

@@ -23,9 +23,8 @@ const (
 
 // page is what one read transaction found.
 type page struct {
-	table    string
-	families []store.Family
-	rows     []store.Row
+	decoder
+	rows []store.Row
 	// What was looked at, whether or not it was wanted.
 	seenRows, seenBytes int
 }
@@ -35,7 +34,7 @@ func (p *page) full() bool { return p.seenRows >= readRows || p.seenBytes >= rea
 func (p *page) add(key, value []byte) error {
 	p.seenRows++
 	p.seenBytes += len(value)
-	row, err := decode(p.table, key, value, p.families)
+	row, err := p.decode(key, value)
 	if len(row.Cells) > 0 {
 		p.rows = append(p.rows, row)
 	}
@@ -47,9 +46,10 @@ func (s *Store) Get(ctx context.Context, table string, keys [][]byte, families .
 	return store.Paged(func() store.NextPage {
 		keys := keys
 		return s.pages(ctx, table, families, func(c *bolt.Cursor, p *page) (bool, error) {
-			for ; len(keys) > 0 && !p.full(); keys = keys[1:] {
-				key, value, err := seek(c, keys[0])
-				if err == nil && key != nil && bytes.Equal(key, keys[0]) {
+			p.rows = make([]store.Row, 0, min(len(keys), readRows))
+			for found := false; len(keys) > 0 && !p.full(); keys = keys[1:] {
+				key, value, err := seekOn(c, keys[0], found)
+				if found = err == nil && key != nil && bytes.Equal(key, keys[0]); found {
 					err = p.add(key, value)
 				} else {
 					p.seenRows++
@@ -111,7 +111,7 @@ func (s *Store) pages(ctx context.Context, table string, families []store.Family
 		if err := cmp.Or(store.CheckTable(table), ctx.Err()); err != nil {
 			return nil, false, err
 		}
-		p := page{table: table, families: families}
+		p := page{decoder: decoder{table: table, families: families}}
 		err := guard(func() error {
 			return s.db.View(func(tx *bolt.Tx) error {
 				b, err := bucket(tx, table)
@@ -149,6 +149,16 @@ func seek(c *bolt.Cursor, want []byte) (key, value []byte, err error) {
 	}
 	key, value = c.Seek(want)
 	return key, value, nil
+}
+
+// seekOn is seek, but first tries the row after the one just found, since keys mostly come in runs.
+func seekOn(c *bolt.Cursor, want []byte, atRow bool) (key, value []byte, err error) {
+	if atRow {
+		if key, value = c.Next(); key != nil && bytes.Equal(key, want) {
+			return key, value, verify(key, value)
+		}
+	}
+	return seek(c, want)
 }
 
 // next returns the row after last, verified.

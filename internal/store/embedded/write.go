@@ -29,7 +29,7 @@ type put struct {
 	done  chan error
 }
 
-var idlePuts = sync.Pool{New: func() any { return &put{done: make(chan error, 1)} }}
+var idlePuts = sync.Pool{New: func() any { return new(put) }}
 
 func (p *put) fill(stages [][]store.Row) {
 	size, count := 0, 0
@@ -57,6 +57,7 @@ func (s *Store) Put(ctx context.Context, stages ...[]store.Row) error {
 	if p.fill(stages); len(p.entries) == 0 {
 		return nil
 	}
+	p.done = make(chan error, 1) // not kept, since a channel cannot leave a synctest bubble
 	select {
 	case s.puts <- p:
 	case <-s.closing:
