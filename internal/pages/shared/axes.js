@@ -32,7 +32,8 @@ export function labelOf(axis) {
   if (axis.kind === "frequency") return `${t("Frequency", "频率")} (${frequencyUnit(axis.max)[1]})`;
   if (axis.kind === "number") return axis.label ?? "";
   const [first, last] = [dateTime(axis.min, 10), dateTime(axis.max - 1, 10)];
-  return `${first === last ? first : t("Time", "时间")} (${zoneAt(axis.max)})`;
+  const zones = new Set([zoneAt(axis.min), zoneAt(axis.max - 1)]);
+  return `${first === last ? first : t("Time", "时间")} (${[...zones].join(t(", then ", "，之后 "))})`;
 }
 
 /** @param {Axis} axis @param {number} most @returns {Tick[]} */
@@ -49,15 +50,19 @@ export function ticksOf(axis, most) {
   return ticks;
 }
 
-/** Ticks lie on round times of the local clock. @param {Axis} axis @param {number} step @returns {Tick[]} */
+/** Ticks lie on round times of the local clock, which skips some and repeats some when it changes. @param {Axis} axis @param {number} step @returns {Tick[]} */
 function timeTicks(axis, step) {
   const offsetAt = (/** @type {number} */ time) => -new Date(time).getTimezoneOffset() * minute;
   const ticks = [];
-  for (let local = Math.ceil((axis.min + offsetAt(axis.min)) / step) * step; ; local += step) {
-    const at = local - offsetAt(local - offsetAt(axis.min));
-    if (at > axis.max) return ticks;
+  const [january, july] = [0, 6].map((month) => Date.UTC(new Date(axis.min).getFullYear(), month));
+  const times = [...new Set([axis.min, axis.max, january, july].map(offsetAt))].flatMap((offset) => {
+    const first = Math.ceil((axis.min + offset) / step) * step - offset;
+    return Array.from({ length: Math.floor((axis.max - first) / step) + 1 }, (_, i) => first + i * step).filter((at) => offsetAt(at) === offset);
+  });
+  for (const at of times.sort((a, b) => a - b)) {
     const text = dateTime(at, 23);
     const [from, to] = step >= 91 * day ? [0, 10] : step >= day || (step >= minute && text.includes(" 00:00:00")) ? [5, 10] : step >= minute ? [11, 16] : step >= 1000 ? [11, 19] : [14, 23];
-    if (at >= axis.min) ticks.push({ at, text: text.slice(from, to) });
+    ticks.push({ at, text: text.slice(from, to) });
   }
+  return ticks;
 }
