@@ -80,6 +80,9 @@ func TestPageOccupancyAndReport(t *testing.T) {
 	}
 
 	b.replacing(func() { b.click("Series 2") })
+	if strings.HasSuffix(b.url(), "series=2") {
+		t.Errorf("%s names the series by its place, which changes with the times", b.url())
+	}
 	b.replacing(func() { b.click("Peaks only") })
 	b.sees(".tiles", "2.5%", "720 sweeps")
 	b.drawn("channels")

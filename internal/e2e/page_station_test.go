@@ -5,10 +5,15 @@ package e2e
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
 
 	"rfgate/internal/api"
 	"rfgate/internal/testkit"
@@ -29,6 +34,13 @@ func TestPageLoginAndAnEmptyCenter(t *testing.T) {
 	b.click("Fleet")
 	b.sees("main", "No station has been added yet", "No station has a position")
 	b.fits("fleet-empty")
+
+	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"})
+	testkit.Must(t, err)
+	const timeAxis = `async (from, to) => { const {labelOf, ticksOf} = await import("/shared/axes.js"), axis = {kind: "time", min: Date.parse(from), max: Date.parse(to)};
+		return [labelOf(axis), ...ticksOf(axis, 4).map((tick) => tick.text)].join(" "); }`
+	wantWords(t, evaluate[string](b, timeAxis, "2026-10-24T23:00Z", "2026-10-25T02:00Z"), "(UTC+2, then UTC+1) 01:00 02:00 02:00 03:00")
+	wantWords(t, evaluate[string](b, timeAxis, "2026-03-29T00:00Z", "2026-03-29T03:00Z"), "(UTC+1, then UTC+2) 01:00 03:00 04:00 05:00")
 
 	run(t, "rfcenter", "token", "revoke", "li", "--data", c.dir)
 	b.click("Spectrum")
@@ -64,7 +76,11 @@ func TestPageFleetAndLiveSpectrum(t *testing.T) {
 	if strings.Contains(b.url(), "token") {
 		t.Errorf("the token stays in %s", b.url())
 	}
+	evaluate[bool](b, `() => Boolean(document.querySelector("tbody a").focus())`)
 	b.enter("search", "SCRIPT")
+	if focused := evaluate[string](b, `() => document.activeElement.tagName`); focused != "A" {
+		t.Errorf("drawing the list anew moves the keyboard to %s", focused)
+	}
 	b.until(`() => document.querySelectorAll("tbody tr").length === 1`)
 	b.click("<script> <img src=x onerror=alert(1)>")
 	b.sees("main", "check its power", "has sent no measurements", "cannot measure")
@@ -143,6 +159,10 @@ func TestPageOfTheDemoOpensLoggedInWithADayOfHistory(t *testing.T) {
 	for !strings.HasPrefix(link, "http") {
 		link = demo.line()
 	}
+	var status []string
+	for len(status) != 4 || status[1] != "status" {
+		status = strings.Fields(demo.line())
+	}
 	b := newBrowser(t, "en")
 	b.open(link)
 	b.click("51010001 North hill")
@@ -151,4 +171,54 @@ func TestPageOfTheDemoOpensLoggedInWithADayOfHistory(t *testing.T) {
 	wantWords(t, b.readout("waterfall", 0.5, 0.85), "dBµV")
 	b.drawn("spectrum")
 	b.fits("demo")
+
+	// Ending a task sends the live statistics, which must join the history's.
+	center := filepath.Join(status[3], "..", "..", "center")
+	figures := func() string {
+		return run(t, "rfcenter", "occupancy", "--data", center, "--station", "51010001", "--task", "fm", "--from", "1h", "--by", "all", "--format", "json")
+	}
+	before := figures()
+	config, err := os.ReadFile(status[3])
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(status[3], []byte(strings.Replace(string(config), `"fm"`, `"renamed"`, 1)), 0o600))
+	run(t, "rfgate", "reload", "--config", status[3])
+	testkit.Eventually(t, "the live statistics arrive", func() bool { return figures() != before })
+	if series := strings.Count(figures(), "\n"); series != 1 {
+		t.Errorf("history and live data are %d series", series)
+	}
+	b.replacing(func() { b.enter("station", "51010002") })
+	b.replacing(func() { b.enter("task", "bearing") })
+	b.sees("main", "bearings, most often")
+	if counted := regexp.MustCompile(`\d,\d+ bearings`); !counted.MatchString(b.text("main")) {
+		t.Error("the bearings have no history")
+	}
+}
+
+func TestPageNamesListedFrequenciesAndRecoversFromAnOutage(t *testing.T) {
+	c := newCenter(t, "embedded")
+	const list = "[[receiver]]\nname = 'rx'\naddress = %q\n[[task]]\nname = 'list'\nfunction = 'MSCAN'\nfrequencies = ['100 MHz', '121.5 MHz', '400 MHz']\n"
+	s := newStation(t, "s", fmt.Sprintf(list, start(t, "rfgate", "sim", "rmtp", "--listen", "127.0.0.1:0").line()))
+	s.join(c)
+	s.start()
+	testkit.Eventually(t, "there is data", func() bool { return len(c.frames("s")) > 0 })
+	b := newBrowser(t, "en")
+	b.open(c.page("station?station=s&task=gone&last=7d"))
+	b.sees("main", "Task gone has no recent data here, so list is shown")
+	wantWords(t, b.readout("spectrum", 0.1285, 0.5), "121.5 MHz")
+	b.drawn("waterfall")
+	if csv := b.download("CSV"); !strings.HasPrefix(csv, "time_utc,100000000,121500000,400000000\r\n") {
+		t.Errorf("the sheet begins with %.100q", csv)
+	}
+	b.drag("waterfall", 0.15, 0.5, 0.15, 0.5)
+	b.sees("h2", "Level at 121.5 MHz")
+	b.drawn("level")
+
+	evaluate[bool](b, `() => { window.answering = fetch; window.fetch = (url, ...rest) => /spectrum|waterfall/.test(url) ? Promise.reject(new TypeError("Failed to fetch")) : answering(url, ...rest); return true; }`)
+	b.sees("main", "This spectrum is out of date", "Last sweep")
+	b.replacing(func() { b.click("24 h") })
+	b.sees(".waterfall", "no answer")
+	b.sees(".spectrum", "no answer")
+	evaluate[bool](b, `() => Boolean(window.fetch = answering)`)
+	b.drawn("waterfall")
+	b.drawn("spectrum")
 }

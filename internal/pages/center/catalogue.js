@@ -1,5 +1,5 @@
 // Which stations and tasks there are, and the controls that choose among them and their times.
-import { button, field, h, select } from "../shared/dom.js";
+import { button, field, h, notice, select } from "../shared/dom.js";
 import { dateTime, frequencies } from "../shared/format.js";
 import { t } from "../shared/language.js";
 import { lines, now } from "./api.js";
@@ -48,16 +48,22 @@ export async function tasksOf(station, parameters, signal) {
   return lists.flat().filter((task, i, all) => all.findIndex((other) => other.task === task.task) === i);
 }
 
+/** Says so if another task is shown than the link names. @param {URLSearchParams} parameters @param {Task | undefined} shown */
+export function otherTaskNotice(parameters, shown) {
+  const asked = parameters.get("task");
+  return asked && shown && asked !== shown.task && notice("warning", t(`Task ${asked} has no recent data here, so ${shown.task} is shown.`, `任务 ${asked} 近期没有数据，现显示 ${shown.task}。`));
+}
+
 /** @param {Station[]} all @param {string} id */
 export function stationPicker(all, id) {
-  const gone = { task: undefined, min: undefined, max: undefined, at: undefined, width: undefined };
+  const gone = { task: undefined, min: undefined, max: undefined, at: undefined, width: undefined, series: undefined };
   return field(t("Station", "站点"), select("station", all.map((s) => [s.id, s.label]), id, (station) => change({ station, ...gone })));
 }
 
 /** @param {Task[]} all @param {Task} chosen */
 export function taskPicker(all, chosen) {
   return field(t("Task", "任务"), select("task", all.map((k) => [k.task, `${k.task} · ${k.function} · ${frequencies(k.start_hz, k.stop_hz)}`]), chosen.task,
-    (task) => change({ task, min: undefined, max: undefined, at: undefined, width: undefined })));
+    (task) => change({ task, min: undefined, max: undefined, at: undefined, width: undefined, series: undefined })));
 }
 
 const [minute, hour, day] = [60_000, 3_600_000, 86_400_000];

@@ -68,6 +68,9 @@ export function healthParts(first, signal) {
     const [[health], logged] = await Promise.all([lines("fleet", { station }, signal), lines("fleet/logs", { station }, signal)]);
     draw(health);
     fill(log, logTable(logged));
-  }, (message) => fill(problems, notice("critical", message)));
+  }, (message) => {
+    fill(grade);
+    fill(problems, notice("critical", t("The station's state is out of date. ", "站点状态未能更新。"), message));
+  });
   return { grade, problems, cards: h("div", { className: "columns" }, card(t("State", "运行状态"), null, state), card(t("Log", "日志"), null, log)) };
 }

@@ -11,7 +11,7 @@ import { Downloads, fileName, pictureOf } from "./occupancy-files.js";
 import { caption, percentAxis, unsureText, words } from "./occupancy-figures.js";
 import { change } from "./route.js";
 
-/** @typedef {{windows: {from: string, to: string, band: number | null}[]}} Series */
+/** @typedef {{id: string, windows: {from: string, to: string, band: number | null}[]}} Series */
 /** @typedef {import("../shared/grid.js").GridReply & {by: "15m" | "hour" | "day", series: Series[]}} HeatReply */
 /** @typedef {import("./occupancy-figures.js").Channel} Channel */
 

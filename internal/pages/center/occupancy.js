@@ -3,7 +3,7 @@ import { attempt, card, empty, field, fill, h, notice, select } from "../shared/
 import { count, dateTime, frequencies, level, none, percent } from "../shared/format.js";
 import { t } from "../shared/language.js";
 import { lines, zone } from "./api.js";
-import { stationPicker, stations, taskPicker, tasksOf, TimeRange, zoomReset } from "./catalogue.js";
+import { otherTaskNotice, stationPicker, stations, taskPicker, tasksOf, TimeRange, zoomReset } from "./catalogue.js";
 import { busiestCard } from "./occupancy-channels.js";
 import { comparisonCard } from "./occupancy-compare.js";
 import { figureColumns, figureTable, hourOf, intervalOf, ruleOf, twoLines, unsureMark, words } from "./occupancy-figures.js";
@@ -27,7 +27,7 @@ export async function occupancyView({ parameters, signal }) {
   const tasks = named ?? await tasksOf(station.id, parameters, signal);
   const task = tasks.find((k) => k.task === parameters.get("task")) ?? tasks.find((k) => k.points > 1) ?? tasks[0];
   const [title, toolbar] = [`${station.label} · ${words.occupancy}`, h("div", { className: "toolbar" }, stationPicker(all, station.id))];
-  const top = [h("h1", {}, station.label), toolbar];
+  const top = [h("h1", {}, station.label), toolbar, otherTaskNotice(parameters, task)];
   if (!task) return { title, content: [...top, nothing(t("This station has sent no measurements yet.", "该站点还没有上传测量数据。"))] };
 
   const range = new TimeRange(parameters, ["6h", "24h", "7d", "30d"], "24h", task);
@@ -35,7 +35,11 @@ export async function occupancyView({ parameters, signal }) {
   const subject = { asked: { station: station.id, task: task.task, ...range.times(), zone, min, max }, parameters, signal };
   /** @type {Promise<Line[]>} */
   const summed = lines("occupancy", { ...subject.asked, by: "all" }, signal);
-  const chosen = summed.then((list) => list[Number(parameters.get("series")) - 1] ?? [...list].sort((a, b) => b.observed - a.observed)[0]);
+  /** @type {Promise<Line>} */
+  const chosen = summed.then(async (list) => {
+    const series = parameters.has("series") ? (await heat.answer).series : [];
+    return list[series.findIndex(({ id }) => id === parameters.get("series"))] ?? [...list].sort((a, b) => b.observed - a.observed)[0];
+  });
   const [headline, heat] = [h("div", { className: "stack" }, tiles(undefined)), heatCard(subject, chosen)];
   const parts = h("div", { className: "stack parts" }, heat.card, h("div", { className: "columns" }, busiestCard(subject, chosen), levelsCard(subject, chosen)));
   attempt(signal, async () => {
@@ -88,7 +92,7 @@ function seriesCard(list, chosen, overTime) {
   overTime.then(({ series }) => series.length === list.length && series.forEach(({ windows }, i) =>
     fill(times[i], `${dateTime(windows[0].from, 16)} – ${dateTime(windows[windows.length - 1].to, 16)}`)), () => {});
   const choice = (/** @type {Line} */ line, i = list.indexOf(line)) => twoLines(
-    h("label", {}, h("input", { type: "radio", name: "series", checked: line === chosen, onchange: () => change({ series: i + 1 }) }), ` ${t("Series", "序列")} ${i + 1}`), times[i]);
+    h("label", {}, h("input", { type: "radio", name: "series", checked: line === chosen, onchange: () => overTime.then(({ series }) => change({ series: series[i]?.id }), () => {}) }), ` ${t("Series", "序列")} ${i + 1}`), times[i]);
   const made = card(t(`${list.length} series of this task`, `该任务有 ${list.length} 个序列`), null,
     h("p", { className: "soft" }, t("Their receiver, settings, threshold or plan differ, as when history was imported, so they are not added. The figures above and the channels below are those of the chosen one; the heat map shows all.",
       "它们的接收机、设置、门限或信道规划不同（例如导入的历史数据），因此不合并。上方指标和下方信道属于所选序列；热力图显示全部序列。")),

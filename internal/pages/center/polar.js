@@ -17,10 +17,11 @@ export function bearingsCard(subject) {
   const chart = new Chart({ name: "polar", label: title, bare: true });
   keepDrawn(subject, chart, async () => {
     const { parameters } = subject;
-    const [hz, width] = [Number(parameters.get("at")), Number(parameters.get("width")) || 1];
+    const [hz, width] = [Number(parameters.get("at")), Math.max(1, Number(parameters.get("width")) || 1)];
     /** @type {Bearings} */
-    const { counts, latest_deg: latest, until } = await get("bearings",
+    const { counts, latest_deg: lastCounted, until } = await get("bearings",
       { ...selectionOf(subject), ...subject.range.times(), ...(hz > 0 && { min: Math.max(0, hz - width / 2), max: hz + width / 2 }) }, subject.signal);
+    const latest = until ? null : lastCounted;
     const [total, most] = [counts.reduce((sum, n) => sum + n), Math.max(...counts)];
     if (total === 0) return chart.say(t("No bearing was taken at these times.", "所选时间内没有测向数据。"));
     /** @type {import("../shared/axes.js").Axis} */
@@ -33,7 +34,8 @@ export function bearingsCard(subject) {
       },
     });
     const usual = counts.indexOf(most);
-    fill(note, t(`${count(total)} bearings, most often ${usual}°. The latest is ${latest?.toFixed(1)}°.`, `共 ${count(total)} 次测向，最多为 ${usual}°，最新为 ${latest?.toFixed(1)}°。`),
+    fill(note, t(`${count(total)} bearings, most often ${usual}°.`, `共 ${count(total)} 次测向，最多为 ${usual}°。`),
+      latest !== null && t(` The latest is ${latest.toFixed(1)}°.`, `最新为 ${latest.toFixed(1)}°。`),
       until ? t(` There are too many, so those after ${dateTime(until)} are left out.`, `数据过多，${dateTime(until)} 之后的未计入。`) : "");
   });
   return card(title, legend([[t("How often", "出现次数"), colours[0]], [t("Latest", "最新"), colours[1]]]), chart.element, note);

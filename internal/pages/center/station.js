@@ -1,7 +1,7 @@
 // One station: what it hears now, what it has heard, and how it is.
 import { card, empty, h } from "../shared/dom.js";
 import { t } from "../shared/language.js";
-import { stationPicker, stations, taskPicker, tasksOf, TimeRange } from "./catalogue.js";
+import { otherTaskNotice, stationPicker, stations, taskPicker, tasksOf, TimeRange } from "./catalogue.js";
 import { healthParts } from "./health.js";
 import { bearingsCard } from "./polar.js";
 import { levelCard, spectrumCard, waterfallCard } from "./signals.js";
@@ -28,5 +28,5 @@ export async function stationView({ parameters, signal }) {
     const beside = [(!sweeps || parameters.has("at") || task.function === "MSCAN") && levelCard(subject), task.function.endsWith("DF") && bearingsCard(subject)];
     cards = [sweeps && spectrumCard(subject), sweeps && waterfallCard(subject), beside.some(Boolean) && h("div", { className: "columns" }, beside)];
   }
-  return { title: station.label, content: [h("div", { className: "heading" }, h("h1", {}, station.label), health?.grade), toolbar, health?.problems, ...cards, health?.cards] };
+  return { title: station.label, content: [h("div", { className: "heading" }, h("h1", {}, station.label), health?.grade), toolbar, otherTaskNotice(parameters, task), health?.problems, ...cards, health?.cards] };
 }

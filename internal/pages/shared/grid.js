@@ -1,12 +1,12 @@
 // The grids that both programs answer with, and how they are drawn as heat maps.
-import { dateTime, frequency } from "./format.js";
+import { dateTime, frequencies, frequency } from "./format.js";
 import { t } from "./language.js";
 
 /**
  * @typedef {object} GridReply
  * @property {string} from @property {string} to @property {number} min_hz @property {number} max_hz
  * @property {number} rows @property {number} columns @property {string} unit @property {string} values
- * @property {number} [other_unit] @property {boolean} [by_minute]
+ * @property {number} [other_unit] @property {boolean} [by_minute] @property {number[]} [listed_hz]
  */
 
 const missing = -32768;
@@ -23,6 +23,8 @@ export class Grid {
     this.columns = reply.columns;
     this.unit = reply.unit;
     this.columnHz = (reply.max_hz - reply.min_hz) / reply.columns;
+    /** The frequencies of a list that are in view. They are drawn wider than they are, so a column's middle does not name them. */
+    this.listed = (reply.listed_hz ?? []).filter((hz) => hz >= reply.min_hz && hz <= reply.max_hz);
     /** @type {import("./axes.js").Axis} */
     this.frequencies = { kind: "frequency", min: reply.min_hz, max: reply.max_hz };
     /** @type {import("./axes.js").Axis} */
@@ -50,9 +52,22 @@ export class Grid {
     return this.frequencies.min + (column + 0.5) * this.columnHz;
   }
 
+  /** Needs a list. @param {number} hz */
+  nearestListed(hz) {
+    return this.listed.reduce((best, other) => (Math.abs(other - hz) < Math.abs(best - hz) ? other : best));
+  }
+
+  /** @param {number} column */
+  listedIn(column) {
+    return this.listed.filter((hz) => this.columnAt(hz) === column);
+  }
+
   /** @param {number} column */
   columnName(column) {
-    return frequency(this.hzOf(column), this.columnHz / 100);
+    const own = this.listedIn(column);
+    if (own.length > 0) return frequencies(Math.min(...own), Math.max(...own));
+    const isPainted = this.listed.length > 0 && Array.from({ length: this.rows }, (_, row) => this.row(row)[column]).some(Number.isFinite);
+    return isPainted ? frequency(this.nearestListed(this.hzOf(column))) : frequency(this.hzOf(column), this.columnHz / 100);
   }
 
   /** @param {number} row */
@@ -70,10 +85,11 @@ export class Grid {
 
   /** A row for each time, and a column for each frequency. */
   csv() {
-    const lines = [["time_utc", ...Array.from({ length: this.columns }, (_, column) => Math.round(this.hzOf(column)))].join()];
+    const columns = this.listed.length > 0 ? [...new Set(this.listed.map((hz) => this.columnAt(hz)))] : [...Array(this.columns).keys()];
+    const lines = [["time_utc", ...columns.map((column) => this.listedIn(column).map(Math.round).join(" ") || Math.round(this.hzOf(column)))].join()];
     for (let row = 0; row < this.rows; row++) {
       const time = new Date(this.times.min + row * this.rowMillis).toISOString().replace("T", " ").slice(0, -1);
-      lines.push([time, ...Array.from(this.row(row), (v) => (Number.isNaN(v) ? "" : v.toFixed(2)))].join());
+      lines.push([time, ...columns.map((column) => this.values[row * this.columns + column]).map((v) => (Number.isNaN(v) ? "" : v.toFixed(2)))].join());
     }
     return new Blob([lines.join("\r\n"), "\r\n"], { type: "text/csv" });
   }

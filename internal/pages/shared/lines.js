@@ -7,7 +7,7 @@ import { t } from "./language.js";
 export const colours = ["#1668c7", "#e8710a", "#12905f", "#b8329a", "#6b54d3", "#8a6d1f", "#0e9aa7", "#c9303c"];
 
 /**
- * Draws values that are evenly spaced across the area. NaN is a gap, and a value between gaps is a dot.
+ * Draws values that are evenly spaced across the area. NaN is a gap, and a narrow run between gaps gets a dot.
  * @param {CanvasRenderingContext2D} pen @param {import("./chart.js").Area} area @param {ArrayLike<number>} values @param {string} colour @param {boolean} [filled]
  */
 export function drawCurve(pen, area, values, colour, filled = false) {
@@ -18,7 +18,8 @@ export function drawCurve(pen, area, values, colour, filled = false) {
   for (let start = 0, end = 0; start < values.length; start = end + 1) {
     pen.beginPath();
     for (end = start; end < values.length && !Number.isNaN(values[end]); end++) pen.lineTo(xOf(end), area.y(values[end]));
-    if (end === start + 1) pen.fillRect(xOf(start) - 1.5, area.y(values[start]) - 1.5, 3, 3);
+    const isNarrow = end > start && xOf(end - 1) - xOf(start) < 3;
+    if (isNarrow) pen.fillRect(xOf((start + end - 1) / 2) - 2, area.y(Math.max(...Array.prototype.slice.call(values, start, end))) - 2, 4, 4);
     pen.stroke();
     if (filled && end > start) {
       pen.lineTo(xOf(end - 1), bottom);
