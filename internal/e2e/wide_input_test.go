@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -112,6 +113,9 @@ func (in *inputs) drivers(t *testing.T) {
 				sweeps, listed := make([][]int16, 64), make([]string, points)
 				for n := range sweeps {
 					sweeps[n] = in.sweep(n*97, points)
+				}
+				if function == "MSCAN" { // a simulator plays a whole sweep for each listed frequency
+					sweeps = slices.Collect(slices.Chunk(in.sweep(0, 50_021), 1))
 				}
 				for i := range listed {
 					listed[i] = strconv.Itoa(88e6 + i*25_000 + i*i%7*1000)

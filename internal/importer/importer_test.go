@@ -54,28 +54,29 @@ type display struct{ strings.Builder }
 func (d *display) Line(text string)   { d.WriteString(text + "\n") }
 func (d *display) Status(text string) { d.Line(text) }
 
-func run(t *testing.T, c *centertest.Center, from source.Source, labels importer.Labels) (importer.Counts, string, error) {
+func run(t *testing.T, c *centertest.Center, from source.Source) (importer.Counts, string, error) {
 	shown := &display{}
-	counts, err := importer.Import{Source: from, Name: "test", Labels: labels, Client: c.Admin, Display: shown}.Run(t.Context())
+	counts, err := importer.Import{Source: from, Name: "test", Client: c.Admin, Display: shown}.Run(t.Context())
 	return counts, shown.String(), err
 }
 
 func TestAnInterruptedImportResumesAndAFinishedOneStartsOver(t *testing.T) {
 	c := centertest.New(t)
 	from := &numbered{station: "s", step: func(n int) error {
-		if n == 4 {
+		switch n {
+		case 4:
 			time.Sleep(1100 * time.Millisecond) // until a checkpoint is due
-		} else if n == 5 {
+		case 5:
 			return errCut
 		}
 		return nil
 	}}
-	if _, shown, err := run(t, c, from, importer.Labels{}); !errors.Is(err, errCut) || !strings.Contains(shown, "row 2: its time, 1969") {
+	if _, shown, err := run(t, c, from); !errors.Is(err, errCut) || !strings.Contains(shown, "row 2: its time, 1969") {
 		t.Fatalf("got %v after %q", err, shown)
 	}
 	from.step = nil
 	for _, begins := range []int{5, 0} {
-		counts, _, err := run(t, c, from, importer.Labels{})
+		counts, _, err := run(t, c, from)
 		testkit.Must(t, err)
 		want := importer.Counts{Frames: 9, Skipped: 1, First: 1e12, Last: 1e12 + 9000}
 		if lines := c.Frames("s"); from.began != begins || counts != want || len(lines) != 9 || lines[0].Clock != "imported" {
@@ -93,7 +94,7 @@ func TestAnImportOutlastsARestartOfTheCenter(t *testing.T) {
 			time.AfterFunc(500*time.Millisecond, func() { c.Start(); close(restarted) })
 		}
 		return nil
-	}}, importer.Labels{})
+	}})
 	<-restarted
 	if got := len(c.Frames("s")); err != nil || got != 9 {
 		t.Errorf("stored %d frames, with %v", got, err)

@@ -12,7 +12,6 @@ import (
 	"rfgate/drivers/source"
 	"rfgate/internal/center/centertest"
 	"rfgate/internal/frame"
-	"rfgate/internal/importer"
 )
 
 // script gives a bad row for each "where: why", and a good record for each "".
@@ -52,11 +51,11 @@ func TestEqualReasonsShareALineThatNamesEveryRow(t *testing.T) {
 		"other files":   {script{"a, line 1: x", "b, line 2: x"}, "a, line 1: x\nb, line 2: x\n"},
 		"text keys":     {script{"id a: x", "id b: x", "id c: x", "", "id e: x"}, "id a to id c (3 times): x\nid e: x\n"},
 	} {
-		if _, shown, err := run(t, c, test.from, importer.Labels{}); err != nil || shown != test.want {
+		if _, shown, err := run(t, c, test.from); err != nil || shown != test.want {
 			t.Errorf("%s: got %q and %v, want %q", name, shown, err, test.want)
 		}
 	}
-	counts, shown, _ := run(t, c, badLines(1, 2, 51), importer.Labels{})
+	counts, shown, _ := run(t, c, badLines(1, 2, 51))
 	if counts.Skipped != 51 || !strings.HasSuffix(shown, "97, 99 (50 times): x\na.csv, line 101: x\n") {
 		t.Errorf("skipped %d, and showed %q", counts.Skipped, shown)
 	}

@@ -42,7 +42,8 @@ func (x fixture) want(sweeps int64) {
 	x.t.Helper()
 	_, left, err := recount.New(x.archive, x.archive.Write, testkit.Log(x.t)).Count(x.t.Context(), time.Time{}, time.Hour)
 	testkit.Must(x.t, err)
-	for day := range x.archive.Uncounted(x.t.Context(), time.Now().Add(time.Hour)) {
+	for day, err := range x.archive.Uncounted(x.t.Context(), time.Now().Add(time.Hour)) {
+		testkit.Must(x.t, err)
 		x.t.Errorf("%v is still uncounted, and %d are said to be left", day, left)
 	}
 	for _, dataType := range []frame.DataType{frame.TypeOccupancy, frame.TypeMaxHold, frame.TypeDistribution} {
