@@ -42,7 +42,7 @@ export async function fleetView({ parameters, signal }) {
     plot.show(shown, words === "");
     // A link that is replaced while it is pressed loses its click.
     if (list.matches(":active")) return;
-    const focused = list.querySelector("a:focus")?.getAttribute("href");
+    const focused = list.contains(document.activeElement) && document.activeElement?.getAttribute("href");
     fill(list, shown.length > 0 ? table(columns, shown) : fleet.length > 0 ? empty(t("No station matches.", "没有匹配的站点。"))
       : empty(t("No station has been added yet. Make a join code with ", "尚未添加站点。请用以下命令生成加入码："), h("code", {}, "rfcenter station add ID")));
     if (focused) [...list.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
