@@ -31,9 +31,9 @@ type counting struct {
 	mark     buffer.Mark
 	rules    rules
 	// next are the rules of seen, the last configuration that was noticed.
-	next      rules
-	seen      *config.Config
-	nextIsNew bool
+	next                    rules
+	seen                    *config.Config
+	nextIsNew, followedOnce bool
 
 	// closedUpTo is the time by which periods were last closed, if that is not in the checkpoint.
 	closedUpTo int64

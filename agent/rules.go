@@ -48,6 +48,9 @@ func (c *counting) followConfig() {
 	}
 	c.nextIsNew = false
 	now := c.recorder.now().UnixMilli()
+	if !c.followedOnce { // a task that was removed before this run has no frames on their way
+		c.followedOnce, now = true, now-2*lateness.Milliseconds()
+	}
 	for name, removed := range c.rules.Tasks {
 		if _, stays := c.next.Tasks[name]; stays {
 			continue

@@ -37,7 +37,7 @@ func merge[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int) ite
 		}
 		for len(heads) > 0 {
 			first := heads[0]
-			heads = slices.Delete(heads, 0, 1)
+			heads = heads[1:]
 			if !yield(first.value, nil) || !advance(first) {
 				return
 			}

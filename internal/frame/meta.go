@@ -140,6 +140,9 @@ func (s *Settings) Axis() []Segment {
 
 // FrequencyOf returns the frequency of a bin, in Hz.
 func (s *Settings) FrequencyOf(bin int) float64 {
+	if bin < len(s.FrequenciesHz) {
+		return s.FrequenciesHz[bin]
+	}
 	for _, segment := range s.Axis() {
 		if bin < segment.Points {
 			return segment.StartHz + float64(bin)*segment.StepHz
