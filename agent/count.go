@@ -15,6 +15,8 @@ import (
 const (
 	// A checkpoint lets delivered files go, and bounds what is counted again after a kill.
 	checkpointInterval, checkpointBytes = 5 * time.Minute, 64 << 20
+	// A large state is saved only after so many times its size in frames, so that saving it is no big part of the work.
+	checkpointStates = 24
 	// hurriedCheckpointInterval applies when the queue is nearly full.
 	hurriedCheckpointInterval = 10 * time.Second
 	// lateness is how long after its time a frame may still be on its way into the queue.
@@ -36,10 +38,10 @@ type counting struct {
 	nextIsNew, followedOnce bool
 
 	// closedUpTo is the time by which periods were last closed, if that is not in the checkpoint.
-	closedUpTo int64
-	saved      time.Time
-	newBytes   int
-	complained map[string]bool
+	closedUpTo           int64
+	saved                time.Time
+	newBytes, stateBytes int
+	complained           map[string]bool
 	// adding is the Meta of the frame that is being counted.
 	adding *frame.Meta
 }
@@ -67,7 +69,7 @@ func (a *agent) count(ctx context.Context) {
 			c.idle(ctx, more)
 		}
 		since := time.Since(c.saved)
-		if c.newBytes >= checkpointBytes || since >= checkpointInterval || since >= hurriedCheckpointInterval && a.queue.Stats().NearlyFull {
+		if c.newBytes >= max(checkpointBytes, checkpointStates*min(c.stateBytes, checkpointBytes)) || since >= checkpointInterval || since >= hurriedCheckpointInterval && a.queue.Stats().NearlyFull {
 			c.checkpoint()
 		}
 	}
@@ -171,6 +173,7 @@ func (c *counting) save() {
 		fc.closed = false
 	}
 	if state, err := c.marshal(); err == nil {
+		c.stateBytes = len(state)
 		_ = c.queue.SaveCheckpoint(buffer.Checkpoint{Mark: c.mark, State: state}) // the last one still holds, and the queue reports the disk
 	}
 }

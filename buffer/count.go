@@ -85,7 +85,6 @@ func (q *Queue) follow(s *series, position *uint64) (frames []frame.Frame) {
 	for len(frames) == 0 && *position < s.Next {
 		frames, *position, _ = q.read(s, *position) // what cannot be read is reported below
 	}
-	// A commit holds the lock while it syncs, so one record at a time would fall behind.
 	if len(frames) > 0 {
 		frames = q.appendFresh(frames, s, position)
 	}
@@ -103,7 +102,7 @@ func (q *Queue) follow(s *series, position *uint64) (frames []frame.Frame) {
 func (q *Queue) appendFresh(frames []frame.Frame, s *series, position *uint64) []frame.Frame {
 	run := s.fresh[s.fresh.search(*position):]
 	end, bytes, count := *position, 0, 0
-	for ; count < len(run) && run[count].First == end && bytes < maxIntakeBytes && end-*position < frame.MaxBatchFrames; count++ {
+	for ; count < len(run) && run[count].First == end && bytes < commitBytes && end-*position < frame.MaxBatchFrames; count++ {
 		end, bytes = run[count].End, bytes+run[count].size()
 	}
 	frames = slices.Grow(frames, int(end-*position))

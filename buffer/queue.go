@@ -57,9 +57,11 @@ type Queue struct {
 
 	stop, stopped chan struct{}
 
-	mu     sync.Mutex
-	series [seriesCount]*series
-	metas  frame.MetaCache
+	// committing is held for a whole commit, and mu only while that is not waiting for the disk.
+	committing sync.Mutex
+	mu         sync.Mutex
+	series     [seriesCount]*series
+	metas      frame.MetaCache
 	// gaps wait for the next commit, and are unreported until the disk has them.
 	gaps          records
 	unreported    [][]byte
@@ -189,15 +191,16 @@ func (q *Queue) run() {
 
 // commit writes and syncs all that was added, and offers it for delivery.
 func (q *Queue) commit() {
+	q.committing.Lock()
+	defer q.committing.Unlock()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	added, now := q.intake.drain(), time.Now()
+	added := q.intake.drain()
 	added[derivedSeries], q.gaps = append(added[derivedSeries], q.gaps...), nil
 	var failure error
 	var grown int64
 	for i, s := range q.series {
-		s.add(added[i], now)
-		written, err := s.flush(q.dir, q.closeAt())
+		written, err := s.flush(added[i], q.dir, q.closeAt(), &q.mu)
 		if grown += written; errors.Is(err, syscall.ENOSPC) {
 			grown += int64(added[i].size())
 		}
@@ -207,7 +210,7 @@ func (q *Queue) commit() {
 		failure = cmp.Or(failure, err)
 		q.ledgerIsStale = q.ledgerIsStale || len(added[i]) > 0
 	}
-	if len(q.series[derivedSeries].unwritten) == 0 && len(q.unreported) > 0 {
+	if len(q.series[derivedSeries].unwritten) == 0 && len(q.gaps) == 0 && len(q.unreported) > 0 {
 		q.unreported, q.ledgerIsStale = nil, true
 	}
 	q.noteWriteError(failure)

@@ -3,6 +3,7 @@ package buffer
 import (
 	"slices"
 	"sort"
+	"sync"
 	"time"
 )
 
@@ -51,17 +52,13 @@ type loadedFile struct {
 // liveWindow is how far delivery may fall behind before it skips to the newest frames.
 const liveWindow = 10 * time.Second
 
-// add gives new records their positions. They stay unwritten until flush succeeds.
+// add makes records known that have the next positions.
 func (s *series) add(rs records, now time.Time) {
 	if len(rs) == 0 {
 		return
 	}
 	first := s.Next
-	for _, r := range rs {
-		r.span = span{s.Next, s.Next + r.length()}
-		s.Next, s.Times.To = r.End, r.To
-		s.unwritten = append(s.unwritten, r)
-	}
+	s.Next, s.Times.To = rs[len(rs)-1].End, rs[len(rs)-1].To
 	s.commits = slices.DeleteFunc(s.commits, func(c commitMark) bool { return now.Sub(c.at) > liveWindow })
 	s.commits = append(s.commits, commitMark{first, now})
 	if !s.busy.covers(span{s.live, s.commits[0].first}) {
@@ -69,26 +66,40 @@ func (s *series) add(rs records, now time.Time) {
 	}
 }
 
-// flush commits the unwritten records, and returns by how much the files grew.
-func (s *series) flush(dir string, closeAt int64) (grown int64, err error) {
+// flush commits the unwritten records and the added ones, and returns by how much the files grew. It
+// lets go of the queue's lock while it waits for the disk, and shows nobody the added ones until then.
+func (s *series) flush(added records, dir string, closeAt int64, held sync.Locker) (grown int64, err error) {
+	for i, next := 0, s.Next; i < len(added); i++ {
+		added[i].span = span{next, next + added[i].length()}
+		next = added[i].End
+	}
 	s.unwritten = slices.DeleteFunc(s.unwritten, func(r record) bool { return s.isRead(r.span) })
-	if len(s.unwritten) == 0 {
+	all := slices.Concat(s.unwritten, added)
+	if len(all) == 0 {
 		return 0, nil
 	}
-	if s.writer == nil {
-		if s.writer, err = createWriter(dir, s.name, s.unwritten[0].First); err != nil {
+	defer func() {
+		if s.add(added, time.Now()); err != nil {
+			s.unwritten = all
+		}
+	}()
+	w := s.writer
+	if w == nil {
+		held.Unlock()
+		w, err = createWriter(dir, s.name, all[0].First)
+		if held.Lock(); err != nil {
 			return 0, err
 		}
-		s.files = append(s.files, s.writer.file)
+		s.writer, s.files = w, append(s.files, w.file)
 	}
-	before := s.writer.size
-	if err = s.writer.commit(s.unwritten); err == nil {
-		s.fresh, s.freshBytes = append(s.fresh, s.unwritten...), s.freshBytes+s.unwritten.size()
-		grown, s.unwritten = s.writer.size-before, nil
+	before := w.size
+	if err = w.commit(all, held); err == nil {
+		s.fresh, s.freshBytes = append(s.fresh, all...), s.freshBytes+all.size()
+		grown, s.unwritten = w.size-before, nil
 		s.trimFresh()
 	}
 	// After a failed sync the kernel may have dropped pages, so that file is not written again.
-	if err != nil || s.writer.size >= closeAt {
+	if err != nil || w.size >= closeAt {
 		s.closeWriter()
 	}
 	return grown, err

@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -31,7 +34,17 @@ type writer struct {
 	db       *bolt.DB
 	marker   []byte
 	values   []byte
-	panicked bool
+	panicked atomic.Bool
+	// committing is the transaction that runs outside the queue's lock, if any.
+	committing *transaction
+}
+
+// transaction has its size and error once it is done.
+type transaction struct {
+	records records
+	done    chan struct{}
+	size    int64
+	err     error
 }
 
 func createWriter(dir, series string, first uint64) (*writer, error) {
@@ -53,10 +66,36 @@ func createWriter(dir, series string, first uint64) (*writer, error) {
 	return nil, err
 }
 
-// commit appends records in one synced transaction.
-func (w *writer) commit(rs records) error {
-	values, size := w.values[:0], int64(0)
-	err := w.guarded(func() error {
+// commit appends records in one synced transaction, and lets go of a lock meanwhile.
+func (w *writer) commit(rs records, held sync.Locker) error {
+	t := &transaction{records: rs, done: make(chan struct{})}
+	w.committing = t
+	held.Unlock()
+	t.size, t.err = w.write(rs)
+	close(t.done)
+	held.Lock()
+	w.settle()
+	return t.err
+}
+
+// settle waits for any transaction, and notes what it has added to the file.
+func (w *writer) settle() {
+	t := w.committing
+	if t == nil {
+		return
+	}
+	<-t.done
+	if w.committing = nil; t.err == nil {
+		w.size = t.size
+		for _, r := range t.records {
+			w.include(r)
+		}
+	}
+}
+
+func (w *writer) write(rs records) (size int64, err error) {
+	values := slices.Grow(w.values[:0], rs.size())
+	err = w.guarded(func() error {
 		err := w.db.Update(func(tx *bolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists(recordsBucket)
 			if err != nil {
@@ -77,14 +116,8 @@ func (w *writer) commit(rs records) error {
 		}
 		return w.db.View(func(tx *bolt.Tx) error { size = tx.Size(); return nil })
 	})
-	if err != nil {
-		return err
-	}
-	w.values, w.size = values, size
-	for _, r := range rs {
-		w.include(r)
-	}
-	return nil
+	w.values = values
+	return size, err
 }
 
 // recordKey is a record's last position, so that a seek finds the record that holds a position.
@@ -105,8 +138,9 @@ func (w *writer) get(position uint64) (r record, ok bool) {
 }
 
 func (w *writer) close(series string) {
+	w.settle()
 	// After a panic, Close could wait for ever on a lock that bbolt never gave back.
-	if !w.panicked {
+	if !w.panicked.Load() {
 		_ = w.db.Close()
 		if info, err := os.Stat(w.path); err == nil && info.Size() > w.size {
 			_ = os.Truncate(w.path, w.size) // bbolt allocates ahead
@@ -124,7 +158,8 @@ func (w *writer) guarded(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.panicked, err = true, fmt.Errorf("%s is damaged: %v", w.path, cause)
+			w.panicked.Store(true)
+			err = fmt.Errorf("%s is damaged: %v", w.path, cause)
 		}
 	}()
 	return use()
