@@ -117,11 +117,12 @@ func (c *counting) awaitFinalTimes(ctx context.Context, frames []frame.Frame) bo
 func (c *counting) add(f frame.Frame) {
 	c.newBytes, c.adding = c.newBytes+len(f.Data), f.Meta
 	var err error
-	if f.Type == frame.TypeData && f.ID.Origin != c.recorder.origin && isRecorded(f) {
-		err = c.followedOf(f.Meta.Summary.Task).add(f)
-	} else if f.ID.Origin == c.recorder.origin {
+	switch {
+	case f.ID.Origin == c.recorder.origin:
 		err = c.recorder.recent.use(f.ID.Sequence, func(levels []int16) error { return c.counter.AddKnown(f, levels) })
-	} else {
+	case f.Type == frame.TypeData && isRecorded(f):
+		err = c.followedOf(f.Meta.Summary.Task).add(f)
+	default:
 		err = c.counter.Add(f)
 	}
 	c.complain(f.Meta.Summary.Task, "a frame is left out of the statistics", err)
