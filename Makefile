@@ -68,7 +68,7 @@ test-hbase: ## the tests that use a store, on a real HBase too; needs Java 17 an
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -p 1 ./internal/store/... ./internal/archive/... ./internal/query/... ./internal/center/recount/...
 	packaging/hbase/hbase.sh with go test -tags hbase -count 1 -run 'ImportedFiles|Recording|Outage|Faults|Migrate|OccupancyComes|OnEachRoute' ./internal/e2e
 
-bench: build ## against the OpenTelemetry Collector, in about ten minutes; SWEEPS=DIR plays recordings, and HBASE=1 adds a real HBase
+bench: build ## against the OpenTelemetry Collector, in about a quarter of an hour; SWEEPS=DIR plays recordings, and HBASE=1 adds a real HBase
 	go build -C internal/bench/peer -ldflags '-s -w' -o $(CURDIR)/bin/peer
 	go build -o bin/ ./internal/bench
 	$(if $(HBASE),packaging/hbase/hbase.sh with) bin/bench --programs bin $(if $(SWEEPS),--sweeps '$(SWEEPS)') $(BENCH)

@@ -113,7 +113,9 @@ func (b *bench) throughAgent(ctx context.Context, l load) (o outcome, _ error) {
 	go func() { _ = sink.ServeTLS(wire, "", "") }()
 	code := api.JoinCode{Token: api.Token{Pin: authority.Pin()}, Station: stationID, Addresses: []string{wire.Addr().String()}}
 	err = b.withStation(ctx, l, code, func(s station) (err error) {
+		before := s.status(ctx).AddedBytes
 		o, err = s.measure(ctx, s.process, wire, arrived.Load)
+		o.queueBytes = s.status(ctx).AddedBytes - before
 		return err
 	})
 	return o, err

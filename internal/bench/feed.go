@@ -25,7 +25,9 @@ type load struct {
 // outcome is one run: from the first sweep until the last has arrived and the relay is idle.
 type outcome struct {
 	sweeps, wireBytes int64
-	took, cpu         time.Duration
+	// queueBytes is what the agent's files grew by.
+	queueBytes int64
+	took, cpu  time.Duration
 	// These are taken as the feeding ends. ownMB leaves out the program's file, which the system may page out at will.
 	residentMB, ownMB float64
 }

@@ -19,7 +19,7 @@ import (
 const (
 	// weighedSweeps stay below the size at which a region splits, which would leave files twice.
 	weighedSweeps = 60_000
-	// uplinkBatchBytes is an uplink's batch on a fast link.
+	// uplinkBatchBytes is about an uplink's batch on a fast link.
 	uplinkBatchBytes = 1 << 20
 	// A center with a few stations that catch up, and one with enough of them to fill a region.
 	fewSenders, manySenders = 4, 16

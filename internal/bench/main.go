@@ -19,7 +19,7 @@ type options struct {
 	Programs string        `required:"" type:"existingdir" help:"The folder of rfgate, rfcenter and peer."`
 	Sweeps   string        `type:"existingdir" help:"A folder of recordings, named like eb500_1500x1601.i16, in place of simulated sweeps."`
 	HBase    string        `name:"hbase" env:"RFGATE_TEST_HBASE" placeholder:"URL" help:"Also compare the writers on this HBase."`
-	Only     []string      `enum:"relay,shapes,memory,levels,center,hbase" help:"Only these parts."`
+	Only     []string      `enum:"relay,shapes,memory,levels,center,hbase,sizes" help:"Only these parts."`
 	Runs     int           `default:"3" help:"Each figure is the median of so many runs."`
 	Length   time.Duration `default:"3s" help:"How long a run is fed."`
 }
@@ -44,7 +44,7 @@ func (o options) Run(ctx context.Context) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"relay", b.relay}, {"shapes", b.shapes}, {"memory", b.memory}, {"levels", b.levels}, {"center", b.center}, {"hbase", b.hbase}} {
+	}{{"relay", b.relay}, {"shapes", b.shapes}, {"memory", b.memory}, {"levels", b.levels}, {"center", b.center}, {"hbase", b.hbase}, {"sizes", b.sizes}} {
 		if len(o.Only) > 0 && !slices.Contains(o.Only, part.name) {
 			continue
 		}

@@ -108,3 +108,18 @@ func (b *bench) memory(ctx context.Context) error {
 	}
 	return err
 }
+
+// sizes shows what a station needs of its link, and of its disk in an outage.
+func (b *bench) sizes(ctx context.Context) error {
+	for _, perSecond := range []float64{1, 10} {
+		// Over a minute, so that a max-hold and a report are in it.
+		o, err := b.throughAgent(ctx, load{recording: b.recordings[0], every: time.Duration(float64(time.Second) / perSecond), length: 25 * b.Length})
+		if err != nil {
+			return err
+		}
+		queued := float64(o.queueBytes) / float64(o.sweeps) * perSecond * (24 * time.Hour).Seconds()
+		fmt.Fprintf(b.table, "At %g a second: link, kbit/s\t%s\t\t\t\t\n", perSecond, figure(8*o.bytesPerSweep()*perSecond/1000))
+		fmt.Fprintf(b.table, "  queue, MB a day\t%s\t\t\t\t\n", figure(queued/1e6))
+	}
+	return nil
+}
