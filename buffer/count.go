@@ -66,6 +66,16 @@ func (q *Queue) Restored() (c Checkpoint) {
 
 // Follow returns the next frames to count, and moves the mark past them. With none, it returns a channel to wait on.
 func (q *Queue) Follow(mark *Mark) ([]frame.Frame, <-chan struct{}) {
+	if frames, _ := q.followCommitted(mark); len(frames) > 0 {
+		return frames, nil
+	}
+	// The caller takes none to mean that it has seen all, so a slow commit must end first.
+	q.committing.Lock()
+	defer q.committing.Unlock()
+	return q.followCommitted(mark)
+}
+
+func (q *Queue) followCommitted(mark *Mark) ([]frame.Frame, <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	order := []int{rawSeries, localSeries}

@@ -64,7 +64,7 @@ func (q *Queue) report(gap frame.Frame) {
 func (q *Queue) loseHole(s *series, f *file, intact records, position uint64) uint64 {
 	hole, when := span{position, s.Next}, s.Times
 	if f != nil {
-		hole.End, when = f.End, f.period
+		hole.End, when = min(f.End, s.Next), f.period
 	}
 	next := intact.search(position)
 	if next > 0 {

@@ -16,7 +16,7 @@ func (q *Queue) read(s *series, position uint64) (frames []frame.Frame, next uin
 	}
 	around, f, err := s.recordsAround(position)
 	if err != nil {
-		return nil, f.End, err // it may pass, like a lack of file handles
+		return nil, min(f.End, s.Next), err // it may pass, like a lack of file handles
 	}
 	at := around.search(position)
 	if at == len(around) || around[at].First > position {

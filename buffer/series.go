@@ -90,7 +90,7 @@ func (s *series) flush(added records, dir string, closeAt int64, held sync.Locke
 		if held.Lock(); err != nil {
 			return 0, err
 		}
-		s.writer, s.files = w, append(s.files, w.file)
+		s.writer, s.files, w.period = w, append(s.files, w.file), all[0].period
 	}
 	before := w.size
 	if err = w.commit(all, held); err == nil {

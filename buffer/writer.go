@@ -125,6 +125,10 @@ func recordKey(position uint64) []byte { return binary.BigEndian.AppendUint64(ni
 
 // get returns a copy of the record that holds a position, unless the file is damaged.
 func (w *writer) get(position uint64) (r record, ok bool) {
+	// A panic leaves bbolt's locks held, and a transaction beside it would wait for ever.
+	if w.settle(); w.panicked.Load() {
+		return r, false
+	}
 	err := w.guarded(func() error {
 		return w.db.View(func(tx *bolt.Tx) error {
 			_, value := tx.Bucket(recordsBucket).Cursor().Seek(recordKey(position))

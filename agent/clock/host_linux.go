@@ -32,7 +32,9 @@ func (System) Uptime() time.Duration {
 		return r.uptime + now.Sub(r.at)
 	}
 	r := &reading{kernelUptime(), time.Now()}
-	lastReading.Store(r)
+	if r.at.Sub(now) < readingLasts/20 { // or it was interrupted, and its two parts are not of one moment
+		lastReading.Store(r)
+	}
 	return r.uptime
 }
 

@@ -62,7 +62,7 @@ func (b *bench) compare(c contest, measure string, of func(outcome) float64, t t
 
 func (b *bench) relay(ctx context.Context) error {
 	l, plain := load{recording: b.recordings[0], length: b.Length}, setting{"none", usualBatch}
-	c, err := b.contest(ctx, l, plain, setting{"zstd", usualBatch}, setting{"gzip", usualBatch})
+	c, err := b.contest(ctx, l, plain, setting{"zstd", usualBatch}, setting{"gzip", usualBatch}, setting{"snappy", usualBatch}, setting{"lz4", usualBatch})
 	if err != nil {
 		return err
 	}
@@ -70,6 +70,9 @@ func (b *bench) relay(ctx context.Context) error {
 	b.compare(c, "Bits a point on the wire", func(o outcome) float64 { return 8 * o.bytesPerSweep() / float64(l.points) }, atMost(0.7))
 	delete(c.peer, plain)
 	b.compare(c, "CPU a sweep, µs", outcome.cpuMicros, atMost(0.5))
+	// Snappy and LZ4 leave noise nearly as large as it was.
+	maps.DeleteFunc(c.peer, func(s setting, _ []outcome) bool { return s.compression != "zstd" })
+	b.compare(c, "  against zstd", outcome.cpuMicros, atMost(0.5))
 	return nil
 }
 
