@@ -19,6 +19,8 @@ type recentLevels struct {
 	slots [recentSlots]atomic.Pointer[keptLevels]
 	bytes atomic.Int64
 	spare sync.Pool
+	// farBehind is set while an earlier run's backlog is counted, when nothing that is kept would be used soon.
+	farBehind atomic.Bool
 }
 
 type keptLevels struct {
@@ -29,7 +31,7 @@ type keptLevels struct {
 func (r *recentLevels) keep(sequence uint64, levels []int16) {
 	slot := &r.slots[sequence%recentSlots]
 	r.release(slot.Swap(nil))
-	if len(levels) < leastRecentPoints || r.bytes.Load() >= maxRecentBytes {
+	if len(levels) < leastRecentPoints || r.farBehind.Load() || r.bytes.Load() >= maxRecentBytes {
 		return
 	}
 	kept, _ := r.spare.Get().(*keptLevels)

@@ -112,7 +112,7 @@ func (s *series) isRead(positions span) bool {
 
 func (s *series) trimFresh() {
 	// A few commits at full speed. What lags further behind is read from the disk.
-	const maxFreshBytes = 6 << 20
+	const maxFreshBytes = 4 << 20
 	stale := 0
 	for ; stale < len(s.fresh) && (s.freshBytes > maxFreshBytes || s.isRead(s.fresh[stale].span)); stale++ {
 		s.freshBytes -= s.fresh[stale].size()
