@@ -58,7 +58,7 @@ func (a *agent) count(ctx context.Context) {
 			return
 		}
 		c.followConfig()
-		c.recorder.recent.farBehind.Store(!c.mark.HasCounted(c.earlier))
+		c.recorder.recent.setFarBehind(!c.mark.HasCounted(c.earlier))
 		// A replay does not repeat Advance, and would count a late frame in its period as well as in a row of its own.
 		if slices.ContainsFunc(frames, c.isLate) {
 			c.checkpoint()

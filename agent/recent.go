@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -20,7 +21,21 @@ type recentLevels struct {
 	bytes atomic.Int64
 	spare sync.Pool
 	// farBehind is set while an earlier run's backlog is counted, when nothing that is kept would be used soon.
-	farBehind atomic.Bool
+	farBehind      atomic.Bool
+	usualGCPercent int
+}
+
+// setFarBehind also has garbage collected sooner meanwhile: counting and sending a backlog at once is when the heap is largest.
+func (r *recentLevels) setFarBehind(behind bool) {
+	const backlogGCPercent = 40
+	if r.farBehind.Swap(behind) == behind {
+		return
+	}
+	if behind {
+		r.usualGCPercent = debug.SetGCPercent(backlogGCPercent)
+	} else {
+		debug.SetGCPercent(r.usualGCPercent)
+	}
 }
 
 type keptLevels struct {

@@ -16,7 +16,9 @@ func TestADamagedReadBesideACommitHoldsNothingUp(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	one := func(position uint64) records { return records{{span: span{position, position + 1}, batch: []byte("x")}} }
+	one := func(position uint64) records {
+		return records{{span: span{position, position + 1}, batch: []byte("x")}}
+	}
 	if err := w.commit(one(0), meanwhile(func() {})); err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ const (
 	// batchTime is how long a batch should take on top of the link's latency. Live
 	// frames wait behind at most that, and it is all that a reset wastes.
 	batchTime = 2 * time.Second
-	// The smallest batch is about one sweep. Raising the largest helps a store that syncs, but takes a draining agent past 64 MB of heap.
+	// The smallest batch is about one sweep. Raising the largest helps a store that syncs, but adds to the heap of a draining agent.
 	minBatchBytes, firstBatchBytes, maxBatchBytes = 1 << 10, 8 << 10, 1 << 20
 	// patience is what a batch gets on top of four times its expected time.
 	patience = 15 * time.Second
